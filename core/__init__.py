@@ -1,0 +1,1 @@
+"""The algorithms, in NumPy. Nothing here knows of terminals or files of results."""

@@ -1,0 +1,34 @@
+"""Where each weight matrix and bias lies in a run's one flat vector of parameters."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from optplay.core.arrays import Array
+
+
+@dataclass(frozen=True)
+class Tensor:
+    """Some columns of a (rows, stride) block. A layer's weights and bias share one block."""
+
+    name: str
+    role: Literal["weight", "bias", "scale", "shift"]
+    offset: int
+    rows: int
+    stride: int
+    columns: range
+
+    @property
+    def is_matrix(self) -> bool:
+        """True for what PyTorch holds in two dimensions. The rest are (rows, 1) here."""
+        return self.role == "weight"
+
+    def view(self, flat: Array) -> Array:
+        """This tensor within (runs, n) parameters or gradients, as a writable (runs, rows, columns)."""
+        block = flat[:, self.offset : self.offset + self.rows * self.stride]
+        columns = slice(self.columns.start, self.columns.stop)
+        return block.reshape(len(flat), self.rows, self.stride)[:, :, columns]
+
+
+def point_layout(size: int) -> tuple[Tensor, ...]:
+    """A landscape's point, which matrix methods treat as a 1 by n matrix."""
+    return (Tensor("point", "weight", 0, 1, size, range(size)),)

@@ -1,0 +1,23 @@
+"""Sizes past which input is refused, before anything is allocated for it."""
+
+ROWS = 1_000_000
+FILE_BYTES = 200_000_000
+FEATURES = 10_000  # after categories are encoded
+CELLS = 200_000_000  # rows times features
+CLASSES = 1_000
+PARAMETERS = 10_000_000
+LAYERS = 100
+ACTIVATIONS = 200_000_000  # values that one batch leaves in a network
+STEPS = 10_000_000
+RUNS = 1_000  # in one race, repeats included
+TRIALS = 100_000  # in one search, grid points included
+FORMULA_LENGTH = 10_000
+FORMULA_DEPTH = 100
+VARIABLES = 1_000
+SCENARIO_BYTES = 1_000_000
+
+
+def over_limit(count: int, limit: int, unit: str) -> str:
+    """The words of every refusal for size."""
+    amount = f"{count:,}" if count < 10**18 else "that many"
+    return f"{amount} {unit} is over the limit of {limit:,}"

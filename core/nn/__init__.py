@@ -1,0 +1,1 @@
+"""Networks on the runs axis: every array's first axis counts runs."""

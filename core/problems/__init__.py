@@ -1,0 +1,1 @@
+"""What is optimized: landscapes, formulas, datasets and the user's tables."""

@@ -1,0 +1,1 @@
+"""Reading the user's table as people really save it."""

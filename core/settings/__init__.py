@@ -1,0 +1,1 @@
+"""The one vocabulary of scenario files, options, forms, search spaces and cues."""

@@ -1,0 +1,1 @@
+"""The stepping engine, and what can be measured of a run."""

@@ -1,0 +1,1 @@
+"""Scenarios: their format, playing them, their records and exports."""

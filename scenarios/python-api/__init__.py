@@ -1,0 +1,1 @@
+"""A playground for neural-network optimization."""

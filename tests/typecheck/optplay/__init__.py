@@ -1,0 +1,1 @@
+../../../scenarios/python-api/__init__.py
