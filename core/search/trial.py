@@ -1,0 +1,40 @@
+"""What a search asks for, what it is told, and what it keeps of each trial."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeAlias
+
+Params: TypeAlias = dict[str, Any]  # plain JSON values by setting, as in {"optimizer.beta1": 0.8}
+Status: TypeAlias = Literal["finished", "running", "pruned", "diverged", "waiting", "skipped"]
+
+
+class Proposal(NamedTuple):
+    """Train trial `id` from step `start` to step `steps`, on a schedule laid over the full run."""
+
+    id: int
+    params: Params
+    steps: int
+    bracket: int | None = None
+    start: int = 0  # above 0 for a survivor, which continues from its state
+
+
+class Outcome(NamedTuple):
+    """The answer to a proposal."""
+
+    id: int
+    cost: float = math.nan  # lower is better; any cost that is not finite means it diverged
+    skipped: str = ""  # why these settings are impossible together
+    steps: int | None = None  # the step it reached, if that is short of the one proposed
+
+
+@dataclass(slots=True)
+class Trial:
+    id: int
+    params: Params
+    bracket: int | None = None
+    status: Status = "waiting"  # "running" once it has a cost at fewer than the full steps
+    cost: float = math.nan
+    steps: int = 0
+    reason: str = ""  # why it was skipped
+    costs: list[tuple[int, float]] = field(default_factory=list)  # (step, cost) at each rung
+    spent: int | None = None  # by the whole search up to this trial, set as its round closes
