@@ -1,0 +1,164 @@
+"""Maps: a backdrop with trails, marks and arrows over it.
+
+terrain = Terrain(lambda x, y: x**2 + 10 * y**2)  # keep it: it caches its picture
+canvas.show(FieldMap(Viewport(-2, 2, -1, 1), terrain, [Trail(path, run=0)]).draw)
+"""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from optplay.core.arrays import Array
+from optplay.tui.draw.backdrop import Backdrop
+from optplay.tui.draw.cells import Cells, scatter_dots, stroke
+from optplay.tui.draw.color import BOLD
+from optplay.tui.draw.palette import Look
+from optplay.tui.draw.viewport import Viewport
+from optplay.tui.text import width as text_width
+
+MINIMUM = "×"
+START = "◎"
+_FAR = 1e9  # cells; beyond this only a point's direction matters
+_MOST_DOTS = 50_000
+
+
+@dataclass(frozen=True)
+class Trail:
+    """A run's path, (n, 2), with its marker at the head. NaN and far-off points are fine.
+
+    A head outside the view is shown as an arrow on the edge. `faint` puts it in the background.
+    """
+
+    points: ArrayLike
+    run: int = 0
+    faint: bool = False
+
+
+@dataclass(frozen=True)
+class Mark:
+    """One symbol, such as MINIMUM or START, in a run's colour if one is given."""
+
+    x: float
+    y: float
+    symbol: str = MINIMUM
+    label: str = ""
+    run: int | None = None
+
+
+@dataclass(frozen=True)
+class Arrow:
+    """From (x, y) along (dx, dy): to scale, or `length` columns long whatever its size."""
+
+    x: float
+    y: float
+    dx: float
+    dy: float
+    label: str = ""
+    run: int | None = None
+    length: float | None = None
+
+
+@dataclass(frozen=True)
+class FieldMap:
+    """Fills its whole size, so `view.point_at(column, row, width, height)` reads a click."""
+
+    view: Viewport
+    backdrop: Backdrop | None = None
+    trails: Sequence[Trail] = ()
+    marks: Sequence[Mark] = ()
+    arrows: Sequence[Arrow] = ()
+
+    def draw(self, width: int, height: int, look: Look) -> Cells:
+        cells = Cells(width, height)
+        if width < 1 or height < 1:
+            return cells
+        if self.backdrop:
+            cells.paste(self.backdrop.draw(self.view, width, height, look))
+        paths = [(trail, self._place(trail.points, cells)) for trail in self.trails]
+        for trail, path in sorted(paths, key=lambda pair: not pair[0].faint):
+            bits = _path_bits(path, width, height)
+            color = look.tint(trail.run, 0.6) if trail.faint else look.color(trail.run)
+            if look.ascii:
+                cells.put(bits > 0, look.marker(trail.run), color)
+                continue
+            stroke(cells, bits, color, 0 if look.colors or trail.faint else BOLD)
+            if not look.colors:
+                rows, columns = np.nonzero(bits)
+                spaced = (columns + 2 * rows + trail.run) % 5 == 0
+                cells.put((rows[spaced], columns[spaced]), look.marker(trail.run))
+        for arrow in self.arrows:
+            self._draw_arrow(cells, arrow, look)
+        for mark in self.marks:
+            x, y = self._place((mark.x, mark.y), cells)[0]
+            if 0 <= x < width and 0 <= y < height:
+                _label(cells, x, y, mark.symbol, mark.label, _color(mark.run, look))
+        for trail, path in paths:
+            if (known := path[~np.isnan(path).any(axis=1)]).size:
+                x, y = known[-1]
+                inside = 0 <= x < width and 0 <= y < height
+                head = look.marker(trail.run) if inside else _pointer(x - width / 2, y - height / 2)
+                _label(cells, x, y, head, "", look.color(trail.run))
+        return cells
+
+    def _place(self, points: ArrayLike, cells: Cells) -> Array:
+        """Points in cells, with far ones drawn in along their direction; infinite ones are NaN."""
+        path = self.view.to_cells(
+            np.asarray(points, float).reshape(-1, 2), cells.width, cells.height
+        )
+        with np.errstate(invalid="ignore"):
+            return path / np.maximum(np.abs(path).max(axis=1, keepdims=True) / _FAR, 1)
+
+    def _draw_arrow(self, cells: Cells, arrow: Arrow, look: Look) -> None:
+        tail = self._place((arrow.x, arrow.y), cells)[0]
+        dx = arrow.dx / (self.view.right - self.view.left) * cells.width
+        dy = arrow.dy / (self.view.bottom - self.view.top) * cells.height
+        size = math.hypot(dx, 2 * dy)  # a row is as tall as two columns are wide
+        if not 0 < size < math.inf or np.isnan(tail).any():
+            return
+        tip = tail + np.array([dx, dy]) / size * min(arrow.length or size, _FAR)
+        color = _color(arrow.run, look)
+        stroke(cells, _path_bits(np.array([tail, tip]), cells.width, cells.height), color)
+        if 0 <= tip[0] < cells.width and 0 <= tip[1] < cells.height:
+            _label(cells, tip[0], tip[1], _pointer(dx, dy), arrow.label, color, leftward=dx < 0)
+
+
+def _color(run: int | None, look: Look) -> int:
+    return look.ink if run is None else look.color(run)
+
+
+def _pointer(dx: float, dy: float) -> str:
+    return "→↘↓↙←↖↑↗"[round(math.atan2(2 * dy, dx) / (math.pi / 4)) % 8]
+
+
+def _label(
+    cells: Cells, x: float, y: float, symbol: str, label: str, color: int, leftward: bool = False
+) -> None:
+    """A symbol at the cell nearest (x, y), and its label on the side that has room."""
+    column, row = int(min(max(x, 0), cells.width - 1)), int(min(max(y, 0), cells.height - 1))
+    cells.write(column, row, symbol, color, BOLD)
+    before = column - text_width(label) - 1
+    cramped = column + 2 + text_width(label) > cells.width
+    cells.write(before if cramped or (leftward and before >= 0) else column + 2, row, label, color)
+
+
+def _path_bits(path: Array, width: int, height: int) -> Array:
+    """Braille bits of a path in cells: every segment is clipped, then sampled once a dot."""
+    start, step = path[:-1], np.diff(path, axis=0)
+    with np.errstate(all="ignore"):  # Liang and Barsky's clipping, for all segments at once
+        near, far = -start / step, ((width, height) - start) / step
+        enter = np.maximum(np.fmin(near, far).max(axis=1), 0)
+        leave = np.minimum(np.fmax(near, far).min(axis=1), 1)
+        dots = np.abs(step * (2, 4)).max(axis=1) * (leave - enter)
+    crossing = np.flatnonzero((enter < leave) & (dots > 0) & (dots <= 4 * (width + height)))
+    counts = np.ceil(dots[crossing]).astype(int)
+    # A path that thrashes across the map for thousands of steps keeps its newest strokes.
+    recent = np.cumsum(counts[::-1] - 1)[::-1] <= _MOST_DOTS
+    crossing, counts = crossing[recent], counts[recent]
+    segment = np.repeat(crossing, counts)
+    rank = np.arange(len(segment)) - np.repeat(np.cumsum(counts) - counts, counts)
+    along = enter[segment] + (leave - enter)[segment] * rank / np.repeat(counts, counts)
+    x, y = np.concatenate([start[segment] + step[segment] * along[:, None], path]).T
+    return scatter_dots(x, y, width, height)

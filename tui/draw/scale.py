@@ -1,0 +1,134 @@
+"""From values to places along an axis: limits, logarithms and tick labels."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from optplay.core.arrays import Array
+from optplay.tui.text import number
+
+_HUGE = 1e300  # leaves room to round outward and to subtract
+_MOST_DECADES = 12
+
+
+@dataclass(frozen=True)
+class Axis:
+    """What a chart's axis should be. A limit left as None follows the data, rounded outward.
+
+    log: zeros sit on the low edge; with negative values the scale is logarithmic on both sides
+        of zero and linear near it.
+    tame: for losses. The top stays near where the curves start, so a diverging run leaves the
+        chart instead of flattening the others, and a log axis spans at most 12 decades.
+    percent: label shares of 1 as percentages.
+    """
+
+    low: float | None = None
+    high: float | None = None
+    log: bool = False
+    tame: bool = False
+    percent: bool = False
+
+
+class Scale:
+    """An axis fitted to data. `low` and `high` are in warped units, such as decades."""
+
+    def __init__(self, axis: Axis, data: Sequence[Array]) -> None:
+        self.axis = axis
+        finite = [np.clip(values[np.isfinite(values)], -_HUGE, _HUGE) for values in data]
+        finite = [values for values in finite if values.size] or [np.array([0.1, 1.0])]
+        values = np.concatenate(finite)
+        starts = np.array([series[0] for series in finite])
+        if axis.tame:
+            reach = float(np.abs(starts).max()) or 1.0
+            above = reach * (9 if axis.log else 0.5)
+            values = np.clip(values, starts.min() - 1e4 * max(reach, 1), starts.max() + above)
+        least = float(values.min()) if axis.low is None else axis.low
+        self.signed = axis.log and least < 0
+        self.knee = 10.0 ** math.floor(math.log10(max(-least, 1e-6)) - 1) if self.signed else 0.0
+        warped = self._warp(values)
+        warped = warped[np.isfinite(warped)]
+        low, high = (float(warped.min()), float(warped.max())) if warped.size else (-1.0, 0.0)
+        fixed_low, fixed_high = self._fixed(axis.low), self._fixed(axis.high)
+        low = low if fixed_low is None else fixed_low
+        high = high if fixed_high is None else fixed_high
+        if high - low <= max(abs(low) * 1e-9, 1 / _HUGE):
+            margin = 0.5 if axis.log else max(abs(low) / 10, 1e-290) if low else 1.0
+            if fixed_low is None:
+                low, high = high - margin, high + margin * (fixed_high is None)
+            else:
+                high, fixed_high = low + margin, None
+        step = _round_step((high - low) / 5)
+        if axis.log:
+            step = 0.25 if self.signed else 1.0 if high - low < 6 else 2.0
+        self.low = math.floor(low / step) * step if fixed_low is None else low
+        self.high = math.ceil(high / step) * step if fixed_high is None else high
+        if axis.tame and axis.log and not self.signed and fixed_low is None:
+            self.low = max(self.low, self.high - _MOST_DECADES)
+
+    def _fixed(self, limit: float | None) -> float | None:
+        if limit is None:
+            return None
+        warped = float(self._warp(np.clip(limit, -_HUGE, _HUGE)))
+        return warped if math.isfinite(warped) else None
+
+    def _warp(self, values: Array) -> Array:
+        with np.errstate(all="ignore"):
+            if self.signed:
+                return np.arcsinh(values / self.knee) / math.log(10)
+            return np.log10(np.maximum(values, 0)) if self.axis.log else values
+
+    def place(self, values: Array | float) -> Array:
+        """0 at the low limit and 1 at the high one; NaN stays NaN."""
+        with np.errstate(all="ignore"):
+            places = (self._warp(np.asarray(values, float)) - self.low) / (self.high - self.low)
+        if self.axis.log and not self.signed and self.axis.low is None:
+            return np.maximum(places, 0)  # too small to show, yet not gone
+        return places
+
+    def value(self, place: float) -> float:
+        """The inverse of `place`."""
+        warped = self.low + place * (self.high - self.low)
+        with np.errstate(over="ignore"):
+            if self.signed:
+                return float(np.sinh(warped * math.log(10)) * self.knee)
+            return float(np.power(10.0, warped)) if self.axis.log else warped
+
+    def ticks(self, most: int) -> list[tuple[float, str]]:
+        """About `most` (place, label) pairs at round values, low to high."""
+        most = max(most, 1)
+        if self.signed:
+            powers = self.knee * 10.0 ** np.arange(1, 12)
+            values = [*-powers[::-1], 0.0, *powers]
+        elif self.axis.log and self.high - self.low >= 1:
+            stride = math.ceil((self.high - self.low) / most)
+            decades = range(math.floor(self.low), min(math.ceil(self.high), 308) + 1)
+            factors = (1, 3) if 2 * (self.high - self.low) <= most else (1,)
+            values = [f * 10.0**power for power in decades if power % stride == 0 for f in factors]
+        else:
+            low, high = self.value(0), self.value(1)
+            step = _round_step(max((high - low) / most, 1e-305))
+            values = [n * step for n in range(math.floor(low / step), math.ceil(high / step) + 1)]
+        places = self._warp(np.array(values)) - self.low
+        ticks = [
+            (min(max(place, 0.0), 1.0), value)
+            for place, value in zip((places / (self.high - self.low)).tolist(), values, strict=True)
+            if -1e-6 <= place <= 1 + 1e-6
+        ]
+        for digits in range(3, 12):
+            labels = [self._label(value, digits) for _, value in ticks]
+            if len(set(labels)) == len(labels):
+                break
+        return [(place, label) for (place, _), label in zip(ticks, labels, strict=True)]
+
+    def _label(self, value: float, digits: int) -> str:
+        if self.axis.percent:
+            return number(100 * value, digits) + "%"
+        return number(value, digits)
+
+
+def _round_step(least: float) -> float:
+    """The smallest of 1, 2, 5, 10, 20... that is at least `least`."""
+    power = 10.0 ** math.floor(math.log10(least))
+    return next(f * power for f in (1, 2, 5, 10) if f * power >= least * (1 - 1e-9))

@@ -1,0 +1,193 @@
+"""The base of the app: a Textual app that is at home on any terminal and any link."""
+
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from typing import Any
+
+from rich.console import RenderableType
+from textual import events
+from textual._compositor import ChopsUpdate, LayoutUpdate
+from textual.app import App
+from textual.driver import Driver
+from textual.filter import Monochrome, NoColor
+from textual.message import Message
+from textual.screen import Screen
+from textual.widget import Widget
+from textual.widgets import Input
+
+from optplay.tui.draw.palette import Look
+from optplay.tui.terminal.detect import color_count, wants_ascii
+from optplay.tui.terminal.link import QUESTION, Link
+from optplay.tui.terminal.mirror import Mirror
+from optplay.tui.terminal.themes import DARK, LIGHT
+
+BYTES_PER_SECOND = 36_000
+_REPLY_SECONDS = 0.1  # what is drawn this soon after a key answers it, and is never held back
+_SIGNALS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
+_HUNG_UP = 129
+
+
+class TerminalApp(App[None]):
+    """Subclass this in place of `App`, and end with `app.run(); sys.exit(app.return_code)`.
+
+    Every widget's output passes through here. Only changed cells are sent, in the colours the
+    terminal has and in ASCII if need be; frames are dropped to stay within BYTES_PER_SECOND and
+    within what the link carries. So refresh freely: it costs time, but not bytes.
+
+    A signal or a closed terminal exits with 128 + the signal's number, after `clean_up`.
+    """
+
+    def __init__(self, ascii: bool = False, **app_options: Any) -> None:
+        super().__init__(**app_options)
+        self.ascii = ascii or wants_ascii()
+        self._colors = color_count()
+        # The mirror handles NO_COLOR; Textual's way still sends colours, only grey ones.
+        self._filters = [f for f in self._filters if not isinstance(f, Monochrome | NoColor)]
+        self._link: Link | None = None
+        self._mirror = Mirror(0, 0)
+        self._next_frame_at = self._replying_until = 0.0
+        self._frame_is_due = False
+        self.animation_level = "none"
+        self.register_theme(DARK)
+        self.register_theme(LIGHT)
+        on_light = os.environ.get("COLORFGBG", "").endswith((";7", ";15"))
+        self.theme = (LIGHT if on_light else DARK).name
+
+    @property
+    def look(self) -> Look:
+        """How to draw now; it follows the theme."""
+        return Look(self.current_theme.dark, self._colors, self.ascii)
+
+    @property
+    def link_is_busy(self) -> bool:
+        """Whether a frame made now would have to wait. Skip costly drawing while it is true."""
+        if self._link is None:
+            return False
+        return self._link.is_busy or time.monotonic() < self._next_frame_at
+
+    def clean_up(self) -> None:
+        """Override to stop workers and close records. Runs once, however the app ends."""
+
+    def action_toggle_dark(self) -> None:
+        self.theme = (LIGHT if self.current_theme.dark else DARK).name
+
+    def _register_child(self, parent: Any, child: Widget, *place: Any, **options: Any) -> None:
+        if isinstance(child, Input):  # a blinking cursor would write while nothing happens
+            child.cursor_blink = False
+        super()._register_child(parent, child, *place, **options)
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.MouseDown | events.MouseUp | events.Resize):
+            self._next_frame_at, self._replying_until = 0.0, time.monotonic() + _REPLY_SECONDS
+        if isinstance(event, events.Resize):
+            self._mirror.forget()
+        await super().on_event(event)
+
+    def _build_driver(
+        self, headless: bool, inline: bool, mouse: bool, size: tuple[int, int] | None
+    ) -> Driver:
+        driver: Any = super()._build_driver(headless, inline, mouse, size)
+        if headless:
+            return driver
+        link = self._link = driver._file = Link(driver._file)
+        pass_on = driver.process_message
+
+        def process_message(message: Message) -> None:
+            if isinstance(message, events.CursorPosition):
+                link.answered()
+            else:
+                pass_on(message)
+
+        driver.process_message = process_message
+        return driver
+
+    def on_load(self) -> None:
+        if self.is_headless:
+            return
+        for number in _SIGNALS:
+            signal.signal(number, lambda number, _: self._exit_from_outside(128 + number))
+        threading.Thread(target=self._watch_for_hang_up, daemon=True).start()
+        self.app_resume_signal.subscribe(self, lambda _: self._mirror.forget(), immediate=True)
+
+    def _exit_from_outside(self, status: int) -> None:
+        if self._loop and not self._loop.is_closed() and not self._exit:
+            self._loop.call_soon_threadsafe(self.exit, None, status)
+
+    def _watch_for_hang_up(self) -> None:
+        """With SIGHUP ignored or sent elsewhere, the only sign is a terminal that no longer is."""
+        while os.isatty(0):
+            time.sleep(0.25)
+        nowhere = os.open(os.devnull, os.O_WRONLY)
+        for descriptor in (1, 2):  # so that last words raise no error
+            os.dup2(nowhere, descriptor)
+        self._exit_from_outside(_HUNG_UP)
+
+    async def _process_messages_loop(self) -> None:
+        try:
+            await super()._process_messages_loop()
+        finally:
+            if self._link:
+                self._exit = True
+                self._link.await_answers(2.0)
+
+    async def _shutdown(self) -> None:
+        try:
+            self.clean_up()
+        finally:
+            await super()._shutdown()
+
+    def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
+        if self._link is None or not isinstance(renderable, LayoutUpdate | ChopsUpdate):
+            super()._display(screen, renderable)
+            return
+        if self._running and not self._closed and not self._batch_count:
+            if self._mirror.size != screen.outer_size:
+                self._mirror = Mirror(*screen.outer_size)
+            self._paint(renderable)
+            self._send_frame()
+        self.post_display_hook()
+
+    def _paint(self, update: LayoutUpdate | ChopsUpdate) -> None:
+        look = self.look
+        if isinstance(update, LayoutUpdate):
+            for y, strips in enumerate(update.strips):
+                self._mirror.paint(0, y, (part for strip in strips for part in strip), look)
+            return
+        for y, left, right in update.spans:
+            for end, (x, strip) in zip(update.chop_ends[y], update.chops[y].items(), strict=False):
+                if strip is not None and x < right and end > left:
+                    self._mirror.paint(x, y, strip, look)
+
+    def _send_frame(self) -> None:
+        if self._exit or not (self._link and self._driver and self._mirror.is_behind):
+            return
+        if self.link_is_busy:
+            if not self._frame_is_due and self._loop:
+                self._frame_is_due = True
+                self._loop.call_later(0.01, self._send_due_frame)
+            return
+        x, y = self.cursor_position  # where an input method shows its window
+        frame = f"{self._mirror.changes()}\x1b[{y + 1};{x + 1}H{QUESTION}"
+        size, now = len(frame.encode(errors="replace")), time.monotonic()
+        if now > self._replying_until:
+            self._next_frame_at = now + size / BYTES_PER_SECOND
+        self._link.sending(size)
+        self._begin_update()
+        self._driver.write(frame)
+        self._end_update()
+
+    def _send_due_frame(self) -> None:
+        self._frame_is_due = False
+        self._send_frame()
+
+
+@contextmanager
+def real_streams() -> Iterator[None]:
+    """Start processes inside this: multiprocessing needs the stderr that Textual replaced."""
+    with redirect_stdout(sys.__stdout__), redirect_stderr(sys.__stderr__):
+        yield
