@@ -1,0 +1,1 @@
+"""The built-in datasets: generated ones, and real ones shipped in data/."""
