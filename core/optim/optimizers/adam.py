@@ -65,12 +65,15 @@ class Adam(Optimizer):
         g += self.weight_decay * theta
 
     def step(self, g: Array, lr: float, t: int) -> Array:
-        """Take `g` into the averages, and return lr·m̂/(√v̂ + ε)."""
+        """lr·m̂/(√v̂ + ε), once `g` has joined the averages."""
+        self.remember(g)
+        return self.adapt(self.m, lr, t, bias=1 - self.beta1**t)
+
+    def remember(self, g: Array) -> None:
         blend(self.v, g * g, self.beta2)
         blend(self.m, g, self.beta1)
         if self.amsgrad:
             np.maximum(self.w, self.v, out=self.w)
-        return self.adapt(self.m, lr, t, bias=1 - self.beta1**t)
 
     def adapt(self, direction: Array, lr: float, t: int, bias: float = 1.0) -> Array:
         """lr·(direction/bias)/(√v̂ + ε). The corrections scale numbers, which spares the arrays."""

@@ -1,0 +1,63 @@
+from typing import ClassVar
+
+import numpy as np
+
+from optplay.core.arrays import Array
+from optplay.core.optim.optimizer import Optimizer
+from optplay.core.optim.parts import (
+    DECAY_IN_GRADIENT,
+    added_decay,
+    epsilon,
+    epsilon_in_root,
+    root,
+)
+from optplay.core.params import Span, param
+
+
+class AdaGrad(Optimizer):
+    """Divide each parameter's step by the root of the sum of its squared gradients so far.
+    Parameters that are seldom pushed keep a high rate, and busy ones slow down.
+    """
+
+    name = "adagrad"
+    core = True
+    typical_lr = 0.1
+    formula = "G ← G + g²\nθ ← θ − lr·g/(√G + ε)"
+    symbols: ClassVar = {"G": "sum", "η": "lr_decay"}
+    variants: ClassVar = {
+        "lr_decay": ("lr·g", "lr/(1 + (t−1)·η)·g"),
+        "eps_root": ("√G", "√(G + εᵣ)"),
+        "weight_decay": DECAY_IN_GRADIENT,
+    }
+    helps = "Sparse features, whose rare gradients deserve large steps."
+    hurts = "G only grows, so a long run, or one that starts on a steep slope, stalls."
+    paper = (
+        "Duchi, Hazan and Singer 2011, Adaptive Subgradient Methods for Online Learning and "
+        "Stochastic Optimization"
+    )
+    differences = "PyTorch has no eps_root."
+    checked_against = "torch.optim.Adagrad; eps_root against optax.adagrad"
+
+    lr_decay: float = param(0.0, "Divides lr by 1 + (t−1)·lr_decay", least=0)
+    initial_accumulator_value: float = param(
+        0.0,
+        "G at the start, which softens the first steps",
+        least=0,
+        search=Span(1e-6, 1, log=True),
+    )
+    eps: float = epsilon(1e-10)
+    eps_root: float = epsilon_in_root()
+    weight_decay: float = added_decay()
+
+    def start(self, theta: Array) -> None:
+        self.sum = np.zeros_like(theta) + self.initial_accumulator_value
+
+    def update(self, theta: Array, g: Array, lr: float, t: int) -> None:
+        if self.weight_decay:
+            g += self.weight_decay * theta
+        if self.lr_decay:
+            lr = lr / (1 + (t - 1) * self.lr_decay)
+        self.sum += g * g
+        g /= root(self.sum, self.eps, self.eps_root)
+        g *= lr
+        theta -= g

@@ -1,0 +1,37 @@
+from typing import ClassVar
+
+from optplay.core.optim.optimizers.sgd import SGD
+from optplay.core.optim.parts import (
+    DECAY_IN_GRADIENT,
+)
+from optplay.core.params import Span, param
+
+
+class Nesterov(SGD):
+    """Momentum that takes the gradient where the momentum is about to carry it. Seeing the slope
+    ahead, it brakes before it overshoots.
+    """
+
+    name = "nesterov"
+    core = False
+    typical_lr = 0.03
+    formula = "b ← μ·b + g\nθ ← θ − lr·(g + μ·b)"
+    variants: ClassVar = {"weight_decay": DECAY_IN_GRADIENT}
+    helps = "Smooth, ill-conditioned problems, where it rings less than plain momentum."
+    hurts = "Its highest stable rate is lower than plain momentum's, and noise hides its gain."
+    paper = (
+        "Sutskever et al. 2013, On the Importance of Initialization and Momentum in Deep "
+        "Learning, after Nesterov 1983"
+    )
+    differences = "It is SGD with momentum = 0.9 and nesterov = True."
+    checked_against = "torch.optim.SGD"
+
+    momentum: float = param(
+        0.9,
+        "Share of the sum of past gradients kept at each step",
+        above=0,
+        below=1,
+        search=Span(0.5, 0.99),
+    )
+    dampening = 0.0
+    nesterov = True

@@ -1,0 +1,84 @@
+from typing import ClassVar
+
+import numpy as np
+
+from optplay.core.arrays import Array
+from optplay.core.optim.optimizer import Optimizer
+from optplay.core.optim.parts import (
+    blend,
+    column,
+    epsilon,
+    memory,
+)
+from optplay.core.params import Span, param
+
+
+class ScheduleFree(Optimizer):
+    """Let one point, z, race ahead at a constant rate, and report x, the running average of its
+    path. Gradients are taken between the two, which stands in for both momentum and a decay.
+    """
+
+    name = "schedule_free"
+    typical_lr = 0.03
+    formula = (
+        "v ← β₂·v + (1−β₂)·g²\n"
+        "v̂ ← v/(1−β₂^t)\n"
+        "z ← z − lr·(g/(√v̂ + ε) + λ·θ)\n"
+        "peak ← max(peak, lr)\n"
+        "W ← W + peak^p\n"
+        "c ← peak^p/W\n"
+        "x ← (1−c)·x + c·z\n"
+        "θ ← β₁·x + (1−β₁)·z"
+    )
+    symbols: ClassVar = {"W": "total_weight", "peak": "peak_lr", "p": "weight_lr_power"}
+    helps = "The length of the run is not known: x is worth keeping at every step."
+    hurts = "The average is slow to forget a bad start, so it wants a warmup."
+    paper = "Defazio et al. 2024, The Road Less Scheduled"
+    differences = (
+        "b1 and b2 are beta1 and beta2; warmup_steps is the run's warmup. On a schedule, a "
+        "point's weight follows its own step's rate, where optax reads the next step's."
+    )
+    checked_against = "optax.contrib.schedule_free_adamw"
+
+    beta1: float = param(
+        0.9,
+        "Where gradients are taken, from z (0) to x (1)",
+        least=0,
+        most=1,
+        search=Span(0.8, 0.99),
+    )
+    beta2: float = memory(0.999, "the average squared gradient")
+    eps: float = epsilon(1e-8)
+    weight_decay: float = param(0.0, "Takes lr·weight_decay·θ from z at each step", least=0)
+    weight_lr_power: float = param(
+        2.0, "A point's weight in x is the highest lr so far, to this power", least=0, most=10
+    )
+
+    def start(self, theta: Array) -> None:
+        self.v = np.zeros_like(theta)
+        self.z = theta.copy()
+        self.x = theta.copy()
+        self.peak_lr = column(1e-300, theta)  # above 0, so that it has a logarithm
+        self.total_weight = column(0.0, theta)
+        self.c = column(0.0, theta)
+
+    def update(self, theta: Array, g: Array, lr: float, t: int) -> None:
+        blend(self.v, g * g, self.beta2)
+        g /= np.sqrt(self.v / (1 - self.beta2**t)) + self.eps
+        if self.weight_decay:
+            g += self.weight_decay * theta
+        self.z -= lr * g
+
+        self.peak_lr = np.maximum(self.peak_lr, lr)
+        # Not **, which rounds differently for one exponent than for one per run.
+        weight = np.exp(self.weight_lr_power * np.log(self.peak_lr))
+        self.total_weight += weight
+        np.divide(weight, self.total_weight, out=self.c, where=weight > 0)
+        self.x += self.c.astype(theta.dtype) * (self.z - self.x)
+        theta[...] = self.beta1 * self.x + (1 - self.beta1) * self.z
+
+    def evaluation_point(self, theta: Array) -> Array:
+        return self.x
+
+    def terms(self, t: int) -> dict[str, Array | float]:
+        return super().terms(t) | {"v̂": self.v / (1 - self.beta2 ** max(t, 1))}
