@@ -1,0 +1,166 @@
+"""Where each cell of a text starts and ends, found a block at a time with array operations.
+
+Quoting follows the csv module. Unlike a reader that makes an object of each cell, this costs five
+bytes a cell, and keeps rows of any length along with their line numbers.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from optplay.core.arrays import Array
+from optplay.core.errors import SettingError
+from optplay.core.problems.tables.text import tidy
+
+SPACES, WIDE_SPACES, NO_SEPARATOR = " ", "  ", "\n"
+NEWLINE, QUOTE = b'\n"'
+CELL_BYTES = 248  # only prose is longer, and its start is enough to tell it apart
+BLOCK_BYTES = 1 << 18
+ROW_BYTES = 1 << 23
+KEEP_FIRST = np.tri(CELL_BYTES + 1, CELL_BYTES, -1, dtype=np.uint8) * np.uint8(255)
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    data: bytes  # followed by CELL_BYTES of padding
+    start: Array  # per cell, without padding and quotes
+    length: Array
+    first: Array  # per row: the index of its first cell
+    count: Array  # its number of cells
+    filled: Array  # how many of them are not empty
+    line: Array  # where it starts, counted from 1
+
+    def row(self, row: int) -> list[str]:
+        cells = slice(self.first[row], self.first[row] + self.count[row])
+        spans = zip(self.start[cells].tolist(), self.length[cells].tolist(), strict=True)
+        return [tidy(self.data[start : start + length]) for start, length in spans]
+
+    def column(self, rows: Array, index: int) -> Array:
+        """One cell of each row, as byte strings whose width is a multiple of eight."""
+        cells = self.first.take(rows) + index
+        length = self.length.take(cells, mode="clip") * (self.count.take(rows) > index)
+        width = max(8, -(-int(length.max(initial=0)) // 8) * 8)
+        windows: Array = np.ndarray(len(self.data) - width, f"S{width}", self.data, strides=(1,))
+        found = windows[self.start.take(cells, mode="clip")]
+        characters(found)[:] &= KEEP_FIRST[:, :width].take(length, axis=0)
+        return found
+
+
+def characters(cells: Array) -> Array:
+    """Byte strings seen as a matrix with one row each."""
+    return cells.view(np.uint8).reshape(len(cells), cells.itemsize)
+
+
+def distinct(cells: Array) -> tuple[Array, Array]:
+    """The distinct cells, and each cell's index among them: np.unique by hashing, not sorting."""
+    words = characters(cells).view(np.uint64)
+    twin = np.empty(len(cells), np.intp)  # one cell stands for all that equal it
+    todo = np.arange(len(cells))
+    random = np.random.default_rng(0)
+    while len(todo):
+        bits = len(todo).bit_length()
+        factors = random.integers(1 << 63, size=words.shape[1], dtype=np.uint64) * np.uint64(2)
+        slot = (words @ (factors + np.uint64(1)) >> np.uint64(64 - bits)).view(np.int64)
+        owner = np.empty(1 << bits, np.intp)
+        owner[slot] = np.arange(len(todo))
+        owner = owner.take(slot)
+        twin[todo] = todo.take(owner)
+        clashed = np.unique(np.flatnonzero(words.take(owner, axis=0) != words) // words.shape[1])
+        todo, words = todo[clashed], words[clashed]
+    chosen = np.flatnonzero(twin == np.arange(len(cells)))
+    index = np.empty(len(cells), np.intp)
+    index[chosen] = np.arange(len(chosen))
+    return cells[chosen], index.take(twin)
+
+
+def split(data: bytes, separator: str) -> Grid:
+    """Split text that ends in a line feed."""
+    parts = []
+    offset, line, size = 0, 1, BLOCK_BYTES
+    while offset < len(data):
+        end = data.find(b"\n", offset + size) + 1 or len(data)
+        if end - offset > ROW_BYTES:
+            raise SettingError("file", f"line {line} does not end; look for an unclosed quote")
+        block = np.frombuffer(data, np.uint8, end - offset, offset)
+        start, length, count, row_ends = _split_block(block, separator, line)
+        if not len(count):  # the block ends inside a quoted cell
+            if end == len(data):
+                raise SettingError("file", f"line {line} opens a quote that is never closed")
+            size *= 2
+            continue
+        filled = np.add.reduceat(length > 0, count.cumsum() - count, dtype=np.int32)
+        next_line = line + 1 + np.flatnonzero(block == NEWLINE).searchsorted(row_ends)
+        lines = np.append(line, next_line[:-1])
+        parts.append(((start + offset).astype(np.int32), length, count, filled, lines))
+        offset, line, size = offset + int(row_ends[-1]) + 1, int(next_line[-1]), BLOCK_BYTES
+    start, length, count, filled, lines = map(np.concatenate, zip(*parts, strict=True))
+    padded = data + bytes(CELL_BYTES + 1)
+    return Grid(padded, start, length, count.cumsum() - count, count, filled, lines)
+
+
+def _split_block(block: Array, separator: str, line: int) -> tuple[Array, Array, Array, Array]:
+    """The cells' starts and lengths, then the complete rows' cell counts and ends."""
+    breaks = block == NEWLINE
+    blank = (block <= ord(" ")) & ~breaks
+    if separator in (SPACES, WIDE_SPACES):
+        left, right = _runs(blank)
+        wide = (right - left >= len(separator)) | (block[left] == ord("\t"))
+        breaks[left[wide & ~breaks[left - 1] & ~breaks[right]]] = True
+    else:
+        breaks |= block == ord(separator)
+        blank &= ~breaks
+    end = np.flatnonzero(breaks)
+    quote = block == QUOTE
+    if has_quotes := quote.any():
+        end = end[~_within_quotes(block, quote, breaks, blank, end, line)]
+    last = np.flatnonzero(block.take(end) == NEWLINE)
+    end = end[: last.max(initial=-1) + 1]
+    row_ends = end[last]
+    start = np.append(0, end + 1)[:-1]
+    start, end = _trim(blank, start, end)
+    if has_quotes:
+        wrapped = quote.take(start) & quote.take(end - 1) & (end - start > 1)
+        start, end = _trim(blank, start + wrapped, end - wrapped)
+    length = (end - start).clip(0, CELL_BYTES).astype(np.uint8)
+    return start, length, np.diff(last, prepend=-1), row_ends
+
+
+def _within_quotes(
+    block: Array, quote: Array, breaks: Array, blank: Array, places: Array, line: int
+) -> Array:
+    left, right = _runs(quote)
+    odd = (right - left) & 1 == 1  # a doubled quote changes nothing
+    left, right = left[odd], right[odd]
+    after, before = _trim(blank, right, left)
+    # A quote at the start of a cell opens or closes. Any other closes, or is an inch mark.
+    at_start = breaks.take(before - 1)
+    flips = at_start.cumsum()
+    is_open = np.append(False, (flips - np.maximum.accumulate(flips * ~at_start)) & 1 == 1)
+    # A stray quote pairs with the opening quote of a later row, and would swallow all between.
+    closed_early = np.flatnonzero(is_open[:-1] & ~breaks.take(after))
+    if len(closed_early):
+        lines = np.flatnonzero(block == NEWLINE).searchsorted(left)
+        runaway = closed_early[lines[closed_early] != lines[closed_early - 1]]
+        if len(runaway):
+            where = line + lines[runaway[0] - 1]
+            raise SettingError("file", f"line {where} opens a quote that is never closed")
+    return is_open.repeat(np.diff(places.searchsorted(left), prepend=0, append=len(places)))
+
+
+def _runs(mask: Array) -> tuple[Array, Array]:
+    """Where each stretch of True starts and stops."""
+    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    return edges[::2], edges[1::2]
+
+
+def _trim(blank: Array, start: Array, end: Array) -> tuple[Array, Array]:
+    """Starts moved forward, and ends moved back, past any blanks."""
+    if not blank.any():
+        return start, end
+    left, right = _runs(blank)
+    start, end = start.copy(), end.copy()
+    padded = np.flatnonzero(blank.take(start))
+    start[padded] = right[right.searchsorted(start[padded], side="right")]
+    padded = np.flatnonzero(blank.take(end - 1))
+    end[padded] = left[left.searchsorted(end[padded]) - 1]
+    return start, end

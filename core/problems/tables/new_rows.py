@@ -1,0 +1,83 @@
+"""The columns that a trained model needs, from a file of rows it has not seen."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from optplay.core.errors import quoted, suggestion
+from optplay.core.problems.samples import Column
+from optplay.core.problems.tables.layout import Layout, read_layout
+from optplay.core.problems.tables.shapes import Mark
+from optplay.core.problems.tables.table import (
+    cells_of,
+    cite,
+    column_names,
+    counted,
+    layout_notes,
+    number_notes,
+    strays,
+    usual_mark,
+)
+from optplay.core.problems.tables.text import refusal, stamp
+
+NUMBERED = re.compile(r"column (\d+)")
+
+
+def read_features(
+    path: Path,
+    wanted: Sequence[tuple[str, bool]],
+    decimal: Mark | None = None,
+    notes: list[str] | None = None,
+) -> tuple[Column, ...]:
+    """Each wanted column, given by its name and whether it is categorical, for every data row.
+
+    What had to be skipped or assumed is added to `notes`.
+    """
+    stamp(path)
+    names = [name for name, _ in wanted]
+    headerless = all(map(NUMBERED.fullmatch, names))
+    known = frozenset(name.casefold() for name in names if headerless or not NUMBERED.match(name))
+    layout = read_layout(path, None, known)
+    mark = decimal or usual_mark(layout)
+    notes = [] if notes is None else notes
+    notes += layout_notes(layout)
+    columns = []
+    for (name, categorical), index in zip(wanted, _locate(path, layout, names), strict=True):
+        cells = cells_of(layout, index)
+        if categorical:
+            columns.append(cells.labels(name, keep_case=False))
+            continue
+        numbers = cells.numbers(mark)
+        words = strays(cells, numbers)
+        if len(words) and len(words) == len(cells.present):
+            found = cite(layout, cells, words[:1])
+            raise refusal(path, f"has {found}, but the model needs numbers in {quoted(name)}")
+        notes += number_notes(layout, name, cells, numbers, None if decimal else mark)
+        columns.append(Column(name, numbers.values))
+    return tuple(columns)
+
+
+def _locate(path: Path, layout: Layout, wanted: list[str]) -> list[int]:
+    names = column_names(layout)
+    if layout.names is None:
+        width = len(names)
+        if width > len(wanted) and np.all(layout.grid.column(layout.rows, width - 1) == b""):
+            width -= not set(wanted) <= set(names)  # a separator ends each line
+        if width == len(wanted):
+            return list(range(width))
+        if not set(wanted) <= set(names):
+            raise refusal(
+                path,
+                f"has no header and {counted(width, 'column')}; name its columns, "
+                f"or give just the model's {len(wanted)}, in the order it was trained on",
+            )
+    places = {name.casefold(): index for index, name in reversed(list(enumerate(names)))}
+    exact = {name: index for index, name in enumerate(names)}
+    for name in wanted:
+        if name.casefold() not in places:
+            spare = [other for other in names[:100] if other not in wanted]
+            hint = suggestion(name, spare) if 0 < len(spare) < 10 else "add it"
+            raise refusal(path, f"lacks the model's column {quoted(name)}; {hint}")
+    return [exact.get(name, places[name.casefold()]) for name in wanted]
