@@ -63,8 +63,10 @@ class Cells:
         text = "".join(map(chr, row[0].tolist()))
         starts = [0, *(np.flatnonzero((row[1:, 1:] != row[1:, :-1]).any(axis=0)) + 1).tolist()]
         styles = row[1:, starts].T.tolist()
-        for (start, end), style in zip(pairwise([*starts, self.width]), styles, strict=True):
-            yield text[start:end].replace(chr(_COVERED), ""), *style
+        for (start, end), (fg, bg, flags) in zip(
+            pairwise([*starts, self.width]), styles, strict=True
+        ):
+            yield text[start:end].replace(chr(_COVERED), ""), fg, bg, flags
 
     def lines(self) -> list[str]:
         """The characters alone."""

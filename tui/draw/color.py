@@ -82,5 +82,5 @@ def change_pen(old: Pen, new: Pen) -> str:
     if old[2] & ~new[2]:
         codes, old = ["0"], PLAIN_PEN
     codes += [code for flag, code in _FLAG_CODES.items() if flag & new[2] & ~old[2]]
-    codes += [new[layer] for layer in (0, 1) if new[layer] != old[layer]]
+    codes += [code for code, held in zip(new[:2], old[:2], strict=True) if code != held]
     return f"\x1b[{';'.join(codes)}m" if codes else ""
