@@ -30,7 +30,7 @@ def find_start(landscape: Landscape) -> Point:
 def find_window(landscape: Landscape) -> Window:
     """A square around the origin, the start and the minima, with a margin."""
     start = np.array(landscape.start, dtype=np.float64)
-    sights = [start, -start, *landscape.minima]
+    sights = [start, -start, *map(np.array, landscape.minima)]
     if not landscape.minima and len(start) <= 2:
         sights.append(_foot_of_slope(landscape, start))
     low, high = np.min(sights, axis=0), np.max(sights, axis=0)

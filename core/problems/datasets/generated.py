@@ -174,7 +174,7 @@ class Skewed(Generated):
     name = "skewed"
     core = True
     noise: float = param(0.2, "the spread that blurs the two classes", least=0, most=MOST_NOISE)
-    formula = "x_i = scale_i * (3 + shared + 0.05*z_i)\nthe class is the sign of z1 - z2 + ... - z6"
+    formula = "x_i = scale_i * (3 + shared + 0.1*z_i)\nthe class is the sign of z1 - z2 + ... - z6"
     helps = "Shows why features are scaled, and what whitening adds to that."
     hurts = "Its weakest directions carry the signal; in real data they are often noise."
     paper = "Generated, after the advice in LeCun, Bottou, Orr and Müller 1998, Efficient BackProp"
@@ -186,7 +186,7 @@ class Skewed(Generated):
         z = rng.standard_normal((self.rows, 6))
         side = (2 * y - 1) * (0.3 + np.abs(z @ contrast))
         z += np.outer(self._jittered(side, rng) - z @ contrast, contrast)
-        return scales * (3 + rng.standard_normal((self.rows, 1)) + 0.05 * z), y
+        return scales * (3 + rng.standard_normal((self.rows, 1)) + 0.1 * z), y
 
 
 class Sparse(Generated):
