@@ -24,7 +24,7 @@ class Adam(Optimizer):
 
     name = "adam"
     core = True
-    momentum_state: ClassVar[str | None] = "m"
+    momentum_state = "m"
     formula = (
         "m ← β₁·m + (1−β₁)·g\n"
         "v ← β₂·v + (1−β₂)·g²\n"

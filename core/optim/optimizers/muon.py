@@ -21,8 +21,8 @@ class Muon(AdamW):
     name = "muon"
     typical_lr = 0.02
     momentum_state = "b"
-    formula = "b ← μ·b + (1−μ)·g\nu ← k·orthogonalize(b)\nθ ← (1−lr·λ)·θ − lr·u"
-    variants: ClassVar = {"nesterov": ("orthogonalize(b)", "orthogonalize(μ·b + (1−μ)·g)")}
+    formula = "b ← μ·b + (1−μ)·g\nu ← k·orthogonalize(μ·b + (1−μ)·g)\nθ ← (1−lr·λ)·θ − lr·u"
+    variants: ClassVar = {}
     helps = "Wide hidden layers, whose gradients are ruled by a few directions."
     hurts = "Its steps never shrink by themselves, so it needs a schedule to settle."
     paper = "Jordan et al. 2024, Muon: An Optimizer for Hidden Layers in Neural Networks"
@@ -87,6 +87,10 @@ class Muon(AdamW):
         if self.adjust_lr_fn == "original":
             return max(1, rows / columns) ** 0.5
         return 0.2 * max(rows, columns) ** 0.5
+
+    def equations(self) -> list[str]:
+        lines = super().equations()
+        return lines if self.nesterov else [x.replace("(μ·b + (1−μ)·g)", "(b)") for x in lines]
 
     def terms(self, t: int) -> dict[str, Array | float]:
         gains = np.ones_like(self.u)

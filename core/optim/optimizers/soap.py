@@ -19,14 +19,13 @@ class Soap(AdamW):
     """
 
     name = "soap"
-    momentum_state = None  # m is kept in the rotated frame
     formula = (
         "h ← rotate(g)\n"
-        "m ← β₁·m + (1−β₁)·h\n"
+        "m ← β₁·m + (1−β₁)·g\n"
         "v ← β₂·v + (1−β₂)·h²\n"
         "m̂ ← m/(1−β₁^(t−1))\n"
         "v̂ ← v/(1−β₂^(t−1))\n"
-        "u ← unrotate(m̂/(√v̂ + ε))\n"
+        "u ← unrotate(rotate(m̂)/(√v̂ + ε))\n"
         "θ ← (1−lr·λ)·θ − lr·u"
     )
     variants: ClassVar = {}
@@ -34,12 +33,13 @@ class Soap(AdamW):
     hurts = "Each step costs several matrix products, and small batches give a noisy frame."
     paper = "Vyas et al. 2024, SOAP: Improving and Stabilizing Shampoo using Adam"
     differences = (
-        "PyTorch and optax lack it. The first update only finds the frame, and moves nothing. "
-        "Biases and norm parameters are not rotated, so they get AdamW."
+        "The first update only finds the frame, and moves nothing. "
+        "Biases and norm parameters are not rotated, so they get AdamW. "
+        "max_precond_dim is 1024 by default, not the authors' 10000."
     )
     checked_against = (
-        "no library: the paper's algorithm written out, and its properties (it turns with the "
-        "problem; unrotated, it is AdamW)"
+        "the paper's algorithm written out, and its defining properties (it turns with the "
+        "problem; unrotated, it is AdamW), since PyTorch and optax lack it"
     )
 
     beta1: float = memory(0.95, "the average gradient", Span(0.5, 0.99))
@@ -67,18 +67,21 @@ class Soap(AdamW):
         self.u = np.zeros_like(theta)
 
     def update(self, theta: Array, g: Array, lr: float, t: int) -> None:
-        if t > 2 and (t - 2) % self.precondition_frequency == 0:
-            self.refresh_frames()
         for product, side in zip(self.products, self.sides(g), strict=True):
             blend(product, side @ side.mT, self.beta2)
         if t == 1:  # in its own frame a gradient is mostly rounding error, which Adam would inflate
             self.frames = [np.linalg.eigh(_finite(p))[1][:, :, ::-1].copy() for p in self.products]
             return
         super().update(theta, g, lr, t - 1)
+        if (t - 1) % self.precondition_frequency == 0:
+            self.refresh_frames()
 
     def step(self, g: Array, lr: float, t: int) -> Array:
-        self.h = self.rotate(g).copy()
-        self.u = self.rotate(super().step(g, 1.0, t), back=True)
+        self.h = self.rotate(g.copy())
+        blend(self.v, self.h * self.h, self.beta2)
+        blend(self.m, g, self.beta1)
+        turned = self.adapt(self.rotate(self.m.copy()), 1.0, t, bias=1 - self.beta1**t)
+        self.u = self.rotate(turned, back=True)
         return lr * self.u
 
     def rotate(self, flat: Array, back: bool = False) -> Array:
@@ -88,13 +91,11 @@ class Soap(AdamW):
 
     def refresh_frames(self) -> None:
         """One step of power iteration. v follows its directions as they are sorted by strength."""
-        self.rotate(self.m, back=True)
         for product, frame, v in zip(self.products, self.frames, self.sides(self.v), strict=True):
             pushed = _finite(product @ frame)
             order = np.argsort(-(frame * pushed).sum(axis=1), kind="stable")
             v[...] = np.take_along_axis(v, order[:, :, None], axis=1)
             frame[...] = np.linalg.qr(np.take_along_axis(pushed, order[:, None, :], axis=2))[0]
-        self.rotate(self.m)
 
     def terms(self, t: int) -> dict[str, Array | float]:
         return super().terms(t - 1)
