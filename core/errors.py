@@ -6,6 +6,13 @@ from collections.abc import Iterable
 class InputError(ValueError):
     """Bad input. The message names the cause and, where there is one, the fix."""
 
+    def __init__(self, *args: str) -> None:
+        super().__init__(*args)
+        self.places: list[str] = []  # where it was found, outermost first: a file, then a run
+
+    def __str__(self) -> str:
+        return ": ".join([*self.places, *self.args])
+
 
 class SettingError(InputError):
     """Bad input in one setting, so that a form can mark the field."""
@@ -14,9 +21,6 @@ class SettingError(InputError):
         super().__init__(key, reason)
         self.key = key  # dotted, as in "optimizer.beta1"
         self.reason = reason
-
-    def __str__(self) -> str:
-        return f"{self.key}: {self.reason}"
 
 
 def quoted(value: object, width: int = 60) -> str:

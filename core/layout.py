@@ -23,7 +23,7 @@ class Tensor:
         return self.role == "weight"
 
     def view(self, flat: Array) -> Array:
-        """This tensor within (runs, n) parameters or gradients, as a writable (runs, rows, columns)."""
+        """This tensor within a (runs, n) buffer, as a writable (runs, rows, columns)."""
         block = flat[:, self.offset : self.offset + self.rows * self.stride]
         columns = slice(self.columns.start, self.columns.stop)
         return block.reshape(len(flat), self.rows, self.stride)[:, :, columns]

@@ -6,6 +6,7 @@ FEATURES = 10_000  # after categories are encoded
 CELLS = 200_000_000  # rows times features
 CLASSES = 1_000
 PARAMETERS = 10_000_000
+RACE_PARAMETERS = 100_000_000  # over all the runs of a race
 LAYERS = 100
 ACTIVATIONS = 200_000_000  # values that one batch leaves in a network
 STEPS = 10_000_000

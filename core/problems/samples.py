@@ -10,7 +10,7 @@ TaskName: TypeAlias = Literal["classification", "regression"]
 
 @dataclass(frozen=True, eq=False)
 class Column:
-    """One column. With `categories`, each value is an index into them. NaN marks a missing value."""
+    """One column. With `categories`, each value is an index into them. NaN means missing."""
 
     name: str
     values: Array  # (rows,) float64

@@ -1,0 +1,89 @@
+"""The user's own methods. Loading one runs its code, so only an explicit request does that."""
+
+import sys
+import traceback
+from dataclasses import dataclass
+from importlib.util import decode_source
+from pathlib import Path
+from types import ModuleType
+
+from optplay.core.catalog import HOMES, methods
+from optplay.core.errors import InputError
+from optplay.core.method import REGISTRY, Method
+
+
+@dataclass(frozen=True)
+class Plugin:
+    """It carries its source, so that a worker on another machine needs no copy of the file."""
+
+    path: str
+    source: bytes
+
+
+_loaded: list[Plugin] = []
+
+
+def loaded_plugins() -> tuple[Plugin, ...]:
+    """What a worker process must `install` before it is sent any settings."""
+    return tuple(_loaded)
+
+
+def load_plugin(path: str | Path) -> None:
+    """Run a Python file that declares optimizers, schedules or landscapes."""
+    try:
+        source = Path(path).read_bytes()
+    except OSError as error:
+        raise InputError(f"plugin {path}: {error.strerror}") from None
+    install(Plugin(str(path), source))
+
+
+def install(plugin: Plugin) -> None:
+    if plugin in _loaded:
+        return
+    from hashlib import sha256
+
+    before = {kind: methods(kind) for kind in HOMES}
+    # Named by content, so that its classes have the same name in every process.
+    module = ModuleType(f"optplay_plugin_{sha256(plugin.source).hexdigest()[:16]}")
+    module.__file__ = plugin.path
+    sys.modules[module.__name__] = module
+    _loaded.append(plugin)
+    try:
+        exec(compile(decode_source(plugin.source), plugin.path, "exec"), vars(module))
+        _check_additions(plugin, before)
+    except (Exception, SystemExit) as error:
+        blamed = blame_plugin(error)
+        _loaded.remove(plugin)
+        REGISTRY.update(before)
+        if isinstance(error, InputError) and not blamed:
+            raise
+        raise blamed or InputError(f"plugin {plugin.path}: {error}") from None
+
+
+def _check_additions(plugin: Plugin, before: dict[str, dict[str, type[Method]]]) -> None:
+    added = [
+        (kind, name, method)
+        for kind, old in before.items()
+        for name, method in REGISTRY[kind].items()
+        if old.get(name) is not method
+    ]
+    if not added:
+        raise InputError(
+            f"plugin {plugin.path}: it declares nothing; subclass Optimizer, Schedule or "
+            'Landscape, and give the class a name = "..."'
+        )
+    for kind, name, _ in added:
+        if name in before[kind] and before[kind][name].__module__.startswith("optplay."):
+            raise InputError(f"plugin {plugin.path}: the {kind} {name!r} is built in; rename yours")
+
+
+def blame_plugin(error: BaseException) -> InputError | None:
+    """One line with the file and line of a plugin's error, or None if no plugin was involved."""
+    paths = {plugin.path for plugin in _loaded}
+    if isinstance(error, SyntaxError) and error.filename in paths:
+        return InputError(f"plugin {error.filename}, line {error.lineno}: SyntaxError: {error.msg}")
+    for frame in reversed(traceback.extract_tb(error.__traceback__)):
+        if frame.filename in paths:
+            reason = f"{type(error).__name__}: {error}"
+            return InputError(f"plugin {frame.filename}, line {frame.lineno}: {reason}")
+    return None

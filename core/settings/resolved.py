@@ -1,0 +1,145 @@
+"""One run's settings, checked and with every default filled in."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from optplay.core.nn.architecture import Architecture
+from optplay.core.nn.initializers import Initializer
+from optplay.core.optim.optimizer import Optimizer
+from optplay.core.optim.schedule import Schedule
+from optplay.core.settings.vocabulary import SETTINGS, Table
+
+if TYPE_CHECKING:
+    from optplay.core.problems.array_source import ArraySource
+    from optplay.core.problems.data import Data
+    from optplay.core.problems.dataset import Dataset
+    from optplay.core.problems.landscape import Landscape
+    from optplay.core.problems.preprocessors import Preprocessor
+    from optplay.core.problems.tables.source import TableFile
+
+Source: TypeAlias = "Dataset | TableFile | ArraySource"
+
+
+@dataclass(frozen=True)
+class Surface:
+    """A landscape or a formula, and where on it to start."""
+
+    landscape: "Landscape"
+    start: tuple[float, ...]  # in the order of the landscape's variables
+    order: tuple[str, ...]  # the variables as the user ordered them, for reports
+
+    def to_table(self) -> Table:
+        landscape: Any = self.landscape
+        named = dict(zip(landscape.variables, self.start, strict=True))
+        start = {name: named[name] for name in self.order}
+        if landscape.name == "formula":
+            return {"formula": landscape.text, "start": start}
+        return {"landscape": landscape.to_table(), "start": start}
+
+
+@dataclass(frozen=True)
+class Rows:
+    """Where rows come from, and how they are split and scaled."""
+
+    key: str  # "dataset", "file" or "arrays"
+    source: Source
+    split: tuple[float, float, float]
+    split_seed: int
+    split_order: str
+    preprocess: "Preprocessor"
+
+    @property
+    def data(self) -> "Data":
+        from optplay.core.problems.data import prepare
+
+        samples = self.source.samples(self.split_seed)
+        in_order = self.split_order == "file"
+        return prepare(samples, self.split, self.split_seed, in_order, self.preprocess)
+
+    def to_table(self) -> Table:
+        source: Any = self.source
+        if self.key == "file":
+            options = [key for key, setting in SETTINGS.items() if setting.scope == "file"]
+            table = {"file": str(source.path)} | _plain(source, options)
+        else:
+            table = {self.key: source.to_table() if self.key == "dataset" else source}
+        table |= _plain(self, ["split", "split_seed", "split_order"])
+        return table | {"preprocess": self.preprocess.to_table()}
+
+
+@dataclass(frozen=True)
+class Learning:
+    """A network on data, with the settings that only such a problem has."""
+
+    rows: Rows
+    architecture: Architecture
+    init: Initializer
+    class_weight: str
+    batch_size: int | None  # None is all training rows
+    l1: float
+    l2: float
+    dropout: float
+    augment: float
+    label_smoothing: float
+
+    def to_table(self) -> Table:
+        shape = self.architecture
+        activations = [activation.to_table() for activation in shape.activations]
+        return self.rows.to_table() | {
+            "hidden": list(shape.hidden),
+            "activation": activations[0] if len(set(shape.activations)) == 1 else activations,
+            "init": self.init.to_table(),
+            "norm": shape.norm.to_table(),
+            **_plain(self, LEARNING_VALUES),
+        }
+
+
+LEARNING_VALUES = [
+    "class_weight",
+    "batch_size",
+    "l1",
+    "l2",
+    "dropout",
+    "augment",
+    "label_smoothing",
+]
+RUN_VALUES = ["lr", "warmup", "clip", "gradient_noise", "seed", "repeats"]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """Hashable and picklable. A run's numbers depend on this and nothing else."""
+
+    problem: Surface | Learning
+    optimizer: Optimizer
+    lr: float | None  # None until "auto" has been tuned
+    schedule: Schedule
+    warmup: int
+    steps: int
+    clip: float | None
+    gradient_noise: float
+    early_stop: int | None
+    eval_every: int
+    seed: int
+    repeats: int
+    dtype: str
+    sweep: bool = False  # while lr is None: tune it over the fixed ladder of a fair race
+
+    def to_table(self) -> Table:
+        """Every setting that applies, such that resolving the table gives these settings again."""
+        table = self.problem.to_table()
+        table |= {"optimizer": self.optimizer.to_table(), "schedule": self.schedule.to_table()}
+        table |= _plain(self, [*RUN_VALUES, "steps", "eval_every", "dtype"])
+        if self.sweep:
+            table["lr"] = "sweep"
+        if isinstance(self.problem, Learning):
+            table |= _plain(self, ["early_stop"])
+        return {key: table[key] for key in ("arrays", *SETTINGS) if key in table}
+
+
+def _plain(owner: object, keys: list[str]) -> Table:
+    values = {key: getattr(owner, key) for key in keys}
+    return {
+        key: SETTINGS[key].word if value is None else list(value) if type(value) is tuple else value
+        for key, value in values.items()
+    }

@@ -1,0 +1,42 @@
+"""A finding, and the evidence that one is drawn from."""
+
+from dataclasses import dataclass
+from typing import Any, Literal, TypeAlias
+
+from msgspec import Struct
+
+from optplay.core.train.events import Status
+from optplay.core.train.history import History
+from optplay.core.train.scoring import Final
+from optplay.core.train.timeline import Timeline
+
+Kind: TypeAlias = Literal[
+    "diverged",
+    "oscillating",
+    "too_slow",
+    "saddle_point",
+    "local_minimum",
+    "symmetric_units",
+    "vanishing_gradient",
+    "exploding_gradient",
+    "saturated_units",
+    "dead_units",
+    "unscaled_features",
+    "overfitting",
+]
+
+
+class Finding(Struct, frozen=True):
+    kind: Kind
+    message: str  # one sentence, with the evidence
+    fix: dict[str, Any]  # settings to lay over the run's own
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """A run that has ended."""
+
+    timeline: Timeline  # its plan, and its state at any step
+    history: History
+    status: Status
+    final: Final
