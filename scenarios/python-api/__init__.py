@@ -1,1 +1,58 @@
-"""A playground for neural-network optimization."""
+"""A playground for neural-network optimization.
+
+>>> import optplay
+>>> results = optplay.run(dataset="moons", optimizer="adam", steps=200)
+>>> curve = results[0].history.loss
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from optplay.core.errors import InputError
+    from optplay.core.optim.optimizer import Optimizer
+    from optplay.core.optim.schedule import Schedule
+    from optplay.core.params import Span, param
+    from optplay.core.plugins import load_plugin
+    from optplay.core.problems.landscape import Landscape
+    from optplay.scenarios.api import load, run
+    from optplay.scenarios.results import Results, RunResult
+
+__all__ = [
+    "InputError",
+    "Landscape",
+    "Optimizer",
+    "Results",
+    "RunResult",
+    "Schedule",
+    "Span",
+    "load",
+    "load_plugin",
+    "param",
+    "run",
+]
+
+# Every command imports this package, so each name loads only when it is first used.
+_HOMES = {
+    "InputError": "core.errors",
+    "Landscape": "core.problems.landscape",
+    "Optimizer": "core.optim.optimizer",
+    "Results": "scenarios.results",
+    "RunResult": "scenarios.results",
+    "Schedule": "core.optim.schedule",
+    "Span": "core.params",
+    "load": "scenarios.api",
+    "load_plugin": "core.plugins",
+    "param": "core.params",
+    "run": "scenarios.api",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'optplay' has no attribute {name!r}")
+    return getattr(import_module(f"optplay.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -1,0 +1,72 @@
+"""Training from Python. `optplay` exports these."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+from msgspec.structs import replace
+from numpy.typing import ArrayLike
+
+from optplay.core.errors import InputError
+from optplay.scenarios.opening import open_scenario
+from optplay.scenarios.overrides import with_overrides
+from optplay.scenarios.race import Race
+from optplay.scenarios.reading import read_scenario
+from optplay.scenarios.record_reader import RecordReader, find_record
+from optplay.scenarios.recording import new_record, recorded_results, run_recorded
+from optplay.scenarios.results import Results
+from optplay.scenarios.scenario import Scenario
+
+
+def run(
+    scenario: str | Path | None = None,
+    *,
+    x: ArrayLike | None = None,
+    y: ArrayLike | None = None,
+    runs: Sequence[Mapping[str, Any]] = (),
+    out: str | Path | None = None,
+    **settings: Any,
+) -> Results:
+    """Train a scenario (a path or a built-in name), keyword settings, or the one over the other.
+
+    x, y: your own rows and targets, in place of a dataset.
+    runs: tables of settings, each perhaps with a label, to race as a scenario's [[run]] do.
+    out: a folder to keep a record in. Without it nothing is written.
+    """
+    chosen = scenario_of(scenario, x, y, settings)
+    if runs:
+        listed = read_scenario({"run": [dict(table) for table in runs]}, Path.cwd())
+        chosen = replace(chosen, runs=listed.runs)
+    if out is not None:
+        with new_record(chosen, Path(out)) as record:
+            return run_recorded(chosen, record, lambda share: None, lambda race: None)
+    race = Race(chosen)
+    for _ in race.play():
+        pass
+    return race.results
+
+
+def load(record: str | Path) -> Results:
+    """The results in a race's record, given its path or its name in `optplay history`."""
+    reader = RecordReader(find_record(record))
+    if reader.header.kind != "run":
+        raise InputError(f"{record} is the record of a search, not of a race")
+    return recorded_results(reader)
+
+
+def scenario_of(
+    name: str | Path | None, x: ArrayLike | None, y: ArrayLike | None, settings: Mapping[str, Any]
+) -> Scenario:
+    given = {key: _as_typed(value) for key, value in settings.items()}
+    if x is not None or y is not None:
+        from optplay.core.problems.array_source import ArraySource
+
+        if x is None or y is None:
+            raise InputError("give both x, the rows, and y, their targets")
+        given["arrays"] = ArraySource(x, y, given.pop("task", None))
+    return with_overrides(open_scenario(name), {key: [value] for key, value in given.items()})
+
+
+def _as_typed(value: Any) -> Any:
+    """NumPy's numbers and arrays as the plain ones that a scenario holds."""
+    return value.tolist() if hasattr(value, "tolist") else value

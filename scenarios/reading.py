@@ -1,0 +1,183 @@
+"""Reading a scenario file. It is data: nothing in it is ever run."""
+
+import tomllib
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from optplay.core import limits
+from optplay.core.errors import InputError, SettingError, quoted, suggestion
+from optplay.core.params import canonical
+from optplay.core.settings.overlay import overlay
+from optplay.core.settings.vocabulary import SETTINGS, Table
+from optplay.scenarios.scenario import FORMAT, Cue, Expect, Run, Scenario, label_for, unique_label
+
+LESSONS = Path(__file__).parent / "lessons"
+TEXTS = ("title", "question", "try_next")
+SECTIONS = ("format", *TEXTS, "fingerprints", "run", "cue", "expect", "search")
+
+Section = TypeVar("Section", bound=msgspec.Struct)
+
+
+def lesson_files() -> dict[str, Path]:
+    """The built-in scenarios by name, in the course's order, which their files' numbers give."""
+    return {path.stem.split("-", 1)[-1]: path for path in sorted(LESSONS.glob("*.toml"))}
+
+
+def find_lesson(name: str) -> Scenario:
+    return load_scenario(lesson_files()[name], source=name)
+
+
+def find_scenario(name: str | Path) -> Scenario:
+    """The scenario at a path, or the built-in one of that name."""
+    if Path(name).exists():
+        return load_scenario(Path(name))
+    lessons = {canonical(lesson): lesson for lesson in lesson_files()}
+    if lesson := lessons.get(canonical(str(name))):
+        return find_lesson(lesson)
+    if Path(name).suffix or len(Path(name).parts) > 1:
+        raise InputError(f"{name}: no such file")
+    hint = suggestion(str(name), lesson_files())
+    raise InputError(f"{quoted(str(name))} is neither a file nor a built-in scenario; {hint}")
+
+
+def load_scenario(path: Path, source: str | None = None) -> Scenario:
+    source = source or str(path)
+    with blaming(source):
+        try:
+            with path.open("rb") as file:
+                content = file.read(limits.SCENARIO_BYTES + 1)
+        except OSError as error:
+            raise InputError(str(error.strerror)) from None
+        if len(content) > limits.SCENARIO_BYTES:
+            raise InputError(limits.over_limit(path.stat().st_size, limits.SCENARIO_BYTES, "bytes"))
+        try:
+            document = tomllib.loads(content.decode("utf-8-sig"))
+        except UnicodeDecodeError:
+            raise InputError("this is not UTF-8 text; save the scenario as UTF-8") from None
+        except RecursionError:
+            raise InputError("its brackets are nested too deeply") from None
+        except ValueError as error:
+            raise InputError(f"this is not valid TOML: {error}") from None
+        return read_scenario(document, path.absolute().parent, source)
+
+
+@contextmanager
+def blaming(place: str) -> Iterator[None]:
+    """Put `place` before the message of any InputError, keeping a SettingError's key."""
+    try:
+        yield
+    except InputError as error:
+        if place:
+            error.places.insert(0, place)
+        raise
+
+
+def read_scenario(document: Mapping[str, Any], folder: Path, source: str = "") -> Scenario:
+    """A scenario from parsed TOML. Data files are relative to `folder`."""
+    sections = {
+        canonical(key): value for key, value in document.items() if canonical(key) in SECTIONS
+    }
+    _check_format(sections.get("format", FORMAT))
+    typed = {key: value for key, value in document.items() if canonical(key) not in SECTIONS}
+    for key in typed:
+        if (head := canonical(key.split(".")[0])) not in SETTINGS:
+            hint = suggestion(head, [*SETTINGS, *SECTIONS])
+            if any(repr(section) in hint for section in SECTIONS) and hint.startswith("did"):
+                raise SettingError(quoted(key).strip("'"), f"unknown key; {hint}")
+    settings = _with_absolute_file(overlay({}, typed), folder)
+
+    runs = _read_runs(_tables(sections, "run"), folder)
+    cues = _read_all(Cue, "cue", sections)
+    expects = _read_all(Expect, "expect", sections)
+    plain = {key: sections[key] for key in (*TEXTS, "fingerprints", "search") if key in sections}
+    scenario = msgspec.structs.replace(
+        read_section(Scenario, plain),
+        settings=settings,
+        runs=runs,
+        cues=cues,
+        expects=expects,
+        source=source,
+    )
+    labels = [run.label for run in scenario.entries]
+    for number, cue in enumerate(cues, 1):
+        with blaming(f"cue {number}"):
+            _check_cue(cue, labels)
+    return scenario
+
+
+def _check_format(number: object) -> None:
+    if type(number) is int and number > FORMAT:
+        raise InputError(
+            f"format {number} is newer than this optplay, which reads {FORMAT}; upgrade optplay"
+        )
+    if type(number) is not int or number < 1:
+        raise SettingError("format", f"must be {FORMAT}, not {quoted(number)}")
+
+
+def _tables(sections: Table, name: str) -> list[Table]:
+    found = sections.get(name, [])
+    tables = [found] if isinstance(found, dict) else found
+    if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+        raise SettingError(name, f"must be tables, each headed [[{name}]]")
+    return tables
+
+
+def _read_runs(tables: list[Table], folder: Path) -> tuple[Run, ...]:
+    if len(tables) > limits.RUNS:
+        raise SettingError("run", limits.over_limit(len(tables), limits.RUNS, "runs"))
+    runs: dict[str, Run] = {}
+    for number, table in enumerate(tables, 1):
+        with blaming(f"run {number}"):
+            label = next((v for key, v in table.items() if canonical(key) == "label"), None)
+            typed = {key: value for key, value in table.items() if canonical(key) != "label"}
+            settings = overlay({}, typed)
+            if label is None:
+                label = unique_label(label_for(settings), set(runs))
+            if not isinstance(label, str) or not label.strip():
+                raise SettingError("label", f"must be some text, not {quoted(label)}")
+            if label in runs:
+                raise SettingError("label", f"{quoted(label)} is used twice; give each run its own")
+            runs[label] = Run(label, _with_absolute_file(settings, folder))
+    return tuple(runs.values())
+
+
+def _with_absolute_file(settings: Table, folder: Path) -> Table:
+    if isinstance(settings.get("file"), str):
+        return settings | {"file": str(folder / settings["file"])}
+    return settings
+
+
+def _read_all(kind: type[Section], name: str, sections: Table) -> tuple[Section, ...]:
+    read = []
+    for number, table in enumerate(_tables(sections, name), 1):
+        with blaming(f"{name} {number}"):
+            read.append(read_section(kind, table))
+    return tuple(read)
+
+
+def read_section(kind: type[Section], table: Mapping[str, Any]) -> Section:
+    """A table as a Struct. An unknown key or a wrong type is an error that names the key."""
+    given = {canonical(key): value for key, value in table.items()}
+    for key in given:
+        if key not in kind.__struct_fields__:
+            hint = suggestion(key, kind.__struct_fields__)
+            raise SettingError(quoted(key).strip("'"), f"unknown key; {hint}")
+    try:
+        return msgspec.convert(given, kind)
+    except msgspec.ValidationError as error:
+        reason, _, key = str(error).partition(" - at `$.")
+        raise SettingError(key.rstrip("`"), reason.replace(" | null", "").lower()) from None
+
+
+def _check_cue(cue: Cue, labels: list[str]) -> None:
+    if cue.at < 0:
+        raise SettingError("at", f"must be a step, counted from 0, not {cue.at}")
+    if cue.run is not None and cue.run not in labels:
+        raise SettingError(
+            "run", f"no run is labelled {quoted(cue.run)}; {suggestion(cue.run, labels)}"
+        )
+    overlay({}, cue.set)

@@ -1,0 +1,168 @@
+"""Writing to a plain terminal or a pipe: results to standard output, the rest to standard error."""
+
+import re
+import shutil
+import sys
+import textwrap
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING, Literal
+
+import click
+
+from optplay.tui.text import duration, pad, plain, to_ascii, truncate, width
+
+if TYPE_CHECKING:
+    from optplay.tui.draw.cells import Cells
+    from optplay.tui.draw.palette import Look
+
+WIDEST = 100
+
+
+def complain(message: str) -> None:
+    click.echo(f"optplay: {_fit(plain(message), _ascii_wanted())}", err=True)
+
+
+def _ascii_wanted() -> bool:
+    from optplay.tui.terminal.detect import wants_ascii
+
+    return "--ascii" in sys.argv or wants_ascii()
+
+
+def _fit(text: str, ascii: bool) -> str:
+    return to_ascii(text) if ascii else text
+
+
+def print_json(document: bytes) -> None:
+    """Escaped to ASCII, which is the same JSON in any encoding and can do nothing to a terminal."""
+    import json
+
+    text = document.decode()
+    if not text.isascii() or "\x7f" in text:
+        text = re.sub(
+            r"[^ -~]+", lambda run: json.dumps(run[0])[1:-1].replace("\x7f", r"\u007f"), text
+        )
+    click.echo(text)
+
+
+class Printer:
+    """All text passes through `plain`, so users' labels and column names stay text."""
+
+    def __init__(self, ascii: bool = False) -> None:
+        self.ascii = ascii or _ascii_wanted()
+        self.width = min(shutil.get_terminal_size().columns, WIDEST)
+
+    @cached_property
+    def look(self) -> "Look":
+        from optplay.tui.terminal.detect import stream_look
+
+        return stream_look(sys.stdout, self.ascii)
+
+    def text(self, text: str) -> str:
+        return _fit(plain(text), self.ascii)
+
+    def line(self, text: str = "", bold: bool = False) -> None:
+        click.echo(self._bold(self.text(text)) if bold else self.text(text))
+
+    def paragraph(self, text: str, indent: str = "", first: str | None = None) -> None:
+        """Wrapped for a terminal, but left as one line in a pipe, for grep."""
+        columns = self.width if sys.stdout.isatty() else sys.maxsize
+        lead = indent if first is None else self.text(first)
+        click.echo(
+            textwrap.fill(self.text(text), columns, initial_indent=lead, subsequent_indent=indent)
+        )
+
+    def aside(self, text: str) -> None:
+        click.echo(self.text(text), err=True)
+
+    def picture(self, cells: "Cells") -> None:
+        click.echo(cells.ansi(self.look), color=True)
+
+    def table(
+        self,
+        head: Sequence[str],
+        rows: Sequence[Sequence[str]],
+        left: int = 1,
+        runs: Sequence[int] = (),
+    ) -> None:
+        """The first `left` columns are text, the rest numbers. `runs` puts a marker on each row."""
+        lines = table_lines([[self.text(cell) for cell in row] for row in (head, *rows)], left)
+        click.echo(self._bold("  " * bool(runs) + lines[0]))
+        for row, line in enumerate(lines[1:]):
+            click.echo(f"{self._marker(runs[row])} {line}" if runs else line, color=True)
+
+    def _marker(self, run: int) -> str:
+        from optplay.tui.draw.cells import Cells
+
+        cell = Cells(1, 1)
+        cell.write(0, 0, self.look.marker(run), self.look.color(run))
+        return cell.ansi(self.look)
+
+    def _bold(self, text: str) -> str:
+        return click.style(text, bold=True) if sys.stdout.isatty() and self.look.colors else text
+
+    @contextmanager
+    def progress(self) -> Iterator["ProgressLine"]:
+        line = ProgressLine(self)
+        try:
+            yield line
+        finally:
+            line.clear()
+
+
+def table_lines(rows: Sequence[Sequence[str]], left: int) -> list[str]:
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+    sides: list[Literal["left", "right"]] = [
+        "left" if n < left else "right" for n in range(len(widths))
+    ]
+    return ["  ".join(map(pad, row, widths, sides)).rstrip() for row in rows]
+
+
+class ProgressLine:
+    """A bar that redraws in place on a terminal, and is an occasional line in a log file."""
+
+    def __init__(self, printer: Printer) -> None:
+        from optplay.tui.terminal.detect import _is_dumb as is_dumb
+
+        self._printer = printer
+        self._live = sys.stderr.isatty() and not is_dumb()
+        self._shown = 0  # lines now on the screen
+        self._stage = ""
+        self._began = self._last = time.monotonic()
+
+    def show(self, stage: str, share: float, detail: str = "", above: Sequence[str] = ()) -> None:
+        """`above` holds lines, such as a leaderboard, that only a terminal is shown."""
+        now = time.monotonic()
+        if stage != self._stage:
+            self._stage, self._began = stage, now
+        if now - self._last < (0.1 if self._live else 10):
+            return
+        self._last = now
+        elapsed = now - self._began
+        left = (
+            f"{duration(elapsed * (1 - share) / share)} left" if share > 0 and elapsed > 0.5 else ""
+        )
+        filled = round(20 * min(share, 1))
+        bar = (
+            "#" * filled + "." * (20 - filled)
+            if self._printer.ascii
+            else "━" * filled + "─" * (20 - filled)
+        )
+        line = "  ".join(filter(None, [stage, bar, f"{share:4.0%}", detail, left]))
+        if not self._live:
+            self._printer.aside(line)
+            return
+        self.clear()
+        lines = [
+            truncate(self._printer.text(text), self._printer.width - 1, "")
+            for text in (*above, line)
+        ]
+        click.echo("\n".join(lines), nl=False, err=True)
+        self._shown = len(lines)
+
+    def clear(self) -> None:
+        if self._shown:
+            click.echo("\x1b[A" * (self._shown - 1) + "\r\x1b[J", nl=False, err=True, color=True)
+            self._shown = 0

@@ -1,0 +1,1 @@
+"""Plain-text reports, for when there is no full-screen app."""
