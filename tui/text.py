@@ -52,7 +52,9 @@ def to_ascii(text: str) -> str:
     text = _RAISED.sub(lambda run: "^" + unicodedata.normalize("NFKC", run[0]), text)
     text = _LOWERED.sub(lambda run: "_" + unicodedata.normalize("NFKC", run[0]), text)
     text = re.sub(r"([√∇])(?=\w)", r"\1 ", text).replace(" · ", " - ").replace("·", "*")
-    return "".join(map(_spell, unicodedata.normalize("NFD", text.replace("≠", "!="))))
+    # The hat on a lone letter is mathematics; within a word it is an accent.
+    text = re.sub(r"(?<!\w)\w(?!\w)", lambda lone: unicodedata.normalize("NFD", lone[0]), text)
+    return "".join(map(_spell, text))
 
 
 def _spell(char: str) -> str:
@@ -100,6 +102,7 @@ def _ascii_drawing(char: str) -> str:
     return "?"
 
 
+@lru_cache(maxsize=4096)
 def char_width(char: str) -> int:
     """The cells one character takes: 0, 1 or 2."""
     if unicodedata.category(char) in ("Mn", "Me", "Cf"):

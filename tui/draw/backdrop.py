@@ -11,14 +11,14 @@ import numpy as np
 
 from optplay.core.arrays import Array
 from optplay.tui.draw.cells import Cells, braille, scatter_dots, stroke
-from optplay.tui.draw.color import DIM, TRUECOLOR, mix
+from optplay.tui.draw.color import DIM, TRUECOLOR, channels, mix
 from optplay.tui.draw.palette import Look
 from optplay.tui.draw.viewport import Viewport
 
 Field: TypeAlias = Callable[[Array, Array], Array]  # x and y of one shape, to values there
 
 _LEVELS = 12
-_CONTOURS = 7
+_MOST_CONTOURS = 7
 _CONFIDENCES = 4
 
 
@@ -82,7 +82,8 @@ class Terrain(Backdrop):
             _fill(cells, _terrain_ramp(look)[levels], look)
         else:
             values = self.field(*view.grid(2 * cells.width, 4 * cells.height))
-            _outline(cells, _levels(values, _CONTOURS), look)
+            count = min(2 + cells.height // 5, _MOST_CONTOURS)
+            _outline(cells, _levels(values, count), look)
 
 
 class Boundary(Backdrop):
@@ -135,9 +136,14 @@ def _terrain_ramp(look: Look) -> Array:
 
 
 def _region_ramp(label: int, look: Look) -> list[int]:
-    """From undecided to sure. Among 256 colours, weaker tints would all be grey."""
-    strengths = (0.08, 0.15, 0.23, 0.32) if look.colors == TRUECOLOR else (0.1, 0.4, 0.4, 0.4)
-    return [look.background, *(look.tint(label, strength) for strength in strengths)]
+    """From undecided to sure."""
+    if look.colors == TRUECOLOR:
+        return [look.tint(label, strength) for strength in (0, 0.08, 0.15, 0.23, 0.32)]
+    # Among 256 colours a weak tint is grey, so take the darkest or palest colour of that hue.
+    hue = np.array(channels(look.color(label)))
+    hue = (hue - hue.min()) / max(np.ptp(hue), 1)
+    red, green, blue = (hue * 135 if look.dark else 175 + hue * 80).astype(int).tolist()
+    return [look.background, look.tint(label, 0.1), *[red << 16 | green << 8 | blue] * 3]
 
 
 def _pixels(cells: Cells, look: Look) -> tuple[int, int]:
@@ -158,8 +164,8 @@ def _outline(cells: Cells, regions: Array, look: Look) -> None:
     edges = np.zeros(regions.shape, bool)
     edges[1:] = regions[1:] != regions[:-1]
     edges[:, 1:] |= regions[:, 1:] != regions[:, :-1]
-    if look.ascii:
+    if look.ascii or not look.colors:  # grey braille could be taken for a trail
         crossed = edges.reshape(cells.height, 4, cells.width, 2).sum(axis=(1, 3)) > 1
-        cells.put(crossed, ".", look.faint, 0 if look.colors else DIM)
+        cells.put(crossed, "·", look.faint, 0 if look.colors else DIM)
     else:
-        stroke(cells, braille(edges), look.faint, 0 if look.colors else DIM)
+        stroke(cells, braille(edges), look.faint)

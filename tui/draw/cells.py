@@ -1,5 +1,6 @@
 """The picture that every drawer returns: a grid of characters with colours."""
 
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import Any
@@ -39,16 +40,9 @@ class Cells:
         for char in plain(text):
             cells = char_width(char)
             if cells and 0 <= x <= self.width - cells:
-                self._erase_wide(x, y)
-                self._erase_wide(x + cells - 1, y)
                 self.layers[(0, 1, 3), y, x : x + cells] = [[_COVERED], [fg], [flags]]
                 self.char[y, x] = ord(char)
             x += cells
-
-    def _erase_wide(self, x: int, y: int) -> None:
-        start = x - (self.char[y, x] == _COVERED)
-        if start + 1 < self.width and self.char[y, start + 1] == _COVERED:
-            self.char[y, start : start + 2] = SPACE
 
     def paste(self, other: "Cells", x: int = 0, y: int = 0) -> None:
         """Copy `other` in with its top left at (x, y), neither negative."""
@@ -60,7 +54,7 @@ class Cells:
         if not self.width:
             return
         row = self.layers[:, y]
-        text = "".join(map(chr, row[0].tolist()))
+        text = _without_halves("".join(map(chr, row[0].tolist())))
         starts = [0, *(np.flatnonzero((row[1:, 1:] != row[1:, :-1]).any(axis=0)) + 1).tolist()]
         styles = row[1:, starts].T.tolist()
         for (start, end), (fg, bg, flags) in zip(
@@ -84,6 +78,15 @@ class Cells:
             lines.append((line + change_pen(held, PLAIN_PEN)).rstrip(" "))
         picture = "\n".join(lines)
         return to_ascii_cells(picture) if look.ascii else picture
+
+
+def _without_halves(row: str) -> str:
+    """Blank what is left of wide characters that were half drawn over."""
+    covered = chr(_COVERED)
+    wide = "".join(char for char in set(row) if char_width(char) == 2)
+    if not wide:
+        return row.replace(covered, " ")
+    return re.sub(f"[{wide}](?!{covered})|(?<![{wide}]){covered}", " ", row)
 
 
 def braille(dots: Array) -> Array:

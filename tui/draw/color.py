@@ -52,8 +52,9 @@ def nearest_of_16(color: int) -> int:
     if max(rgb) - min(rgb) < 56:
         return (0, 8, 7, 15)[bisect((0.2, 0.66, 0.84), lightness(color))]
     hue = colorsys.rgb_to_hsv(*rgb)[0] * 360
-    base = (1, 3, 2, 6, 4, 5, 1)[bisect((25, 75, 170, 205, 262, 340), hue)]
-    return base + 8 * (max(rgb) > 0xDF)
+    bright = max(rgb) > 0xDF
+    blue_from = 205 if bright else 195  # dark sky blue is for light backgrounds, where cyan is weak
+    return (1, 3, 2, 6, 4, 5, 1)[bisect((25, 75, 170, blue_from, 262, 340), hue)] + 8 * bright
 
 
 @lru_cache(maxsize=8192)

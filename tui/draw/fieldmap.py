@@ -97,10 +97,9 @@ class FieldMap:
                 _label(cells, x, y, mark.symbol, mark.label, _color(mark.run, look))
         for trail, path in paths:
             if (known := path[~np.isnan(path).any(axis=1)]).size:
-                x, y = known[-1]
-                inside = 0 <= x < width and 0 <= y < height
-                head = look.marker(trail.run) if inside else _pointer(x - width / 2, y - height / 2)
-                _label(cells, x, y, head, "", look.color(trail.run))
+                _draw_head(
+                    cells, known[-1, 0], known[-1, 1], look.marker(trail.run), look.color(trail.run)
+                )
         return cells
 
     def _place(self, points: ArrayLike, cells: Cells) -> Array:
@@ -123,6 +122,14 @@ class FieldMap:
         stroke(cells, _path_bits(np.array([tail, tip]), cells.width, cells.height), color)
         if 0 <= tip[0] < cells.width and 0 <= tip[1] < cells.height:
             _label(cells, tip[0], tip[1], _pointer(dx, dy), arrow.label, color, leftward=dx < 0)
+
+
+def _draw_head(cells: Cells, x: float, y: float, marker: str, color: int) -> None:
+    dx, dy = x - cells.width / 2, y - cells.height / 2
+    beyond = 2 * max(abs(dx) / cells.width, abs(dy) / cells.height)
+    if beyond > 1:
+        x, y = cells.width / 2 + dx / beyond, cells.height / 2 + dy / beyond
+    _label(cells, x, y, _pointer(dx, dy) if beyond > 1 else marker, "", color)
 
 
 def _color(run: int | None, look: Look) -> int:

@@ -44,7 +44,7 @@ class Scale:
             reach = float(np.abs(starts).max()) or 1.0
             above = reach * (9 if axis.log else 0.5)
             values = np.clip(values, starts.min() - 1e4 * max(reach, 1), starts.max() + above)
-        least = float(values.min()) if axis.low is None else axis.low
+        least = float(values.min()) if axis.low is None else max(axis.low, -_HUGE)
         self.signed = axis.log and least < 0
         self.knee = 10.0 ** math.floor(math.log10(max(-least, 1e-6)) - 1) if self.signed else 0.0
         warped = self._warp(values)
@@ -53,15 +53,16 @@ class Scale:
         fixed_low, fixed_high = self._fixed(axis.low), self._fixed(axis.high)
         low = low if fixed_low is None else fixed_low
         high = high if fixed_high is None else fixed_high
-        if high - low <= max(abs(low) * 1e-9, 1 / _HUGE):
-            margin = 0.5 if axis.log else max(abs(low) / 10, 1e-290) if low else 1.0
+        if high - low <= max(abs(low) * 1e-9, 1 / _HUGE):  # flat, or all beyond a fixed limit
+            level = high if fixed_low is None else low
+            margin = 0.5 if axis.log else max(abs(level) / 10, 1e-290) if level else 1.0
             if fixed_low is None:
-                low, high = high - margin, high + margin * (fixed_high is None)
+                low, high = level - margin, level + margin * (fixed_high is None)
             else:
-                high, fixed_high = low + margin, None
+                high, fixed_high = level + margin, None
         step = _round_step((high - low) / 5)
         if axis.log:
-            step = 0.25 if self.signed else 1.0 if high - low < 6 else 2.0
+            step = 0.25 if self.signed else 1.0
         self.low = math.floor(low / step) * step if fixed_low is None else low
         self.high = math.ceil(high / step) * step if fixed_high is None else high
         if axis.tame and axis.log and not self.signed and fixed_low is None:
@@ -99,7 +100,7 @@ class Scale:
         """About `most` (place, label) pairs at round values, low to high."""
         most = max(most, 1)
         if self.signed:
-            powers = self.knee * 10.0 ** np.arange(1, 12)
+            powers = self.knee * 10.0 ** np.arange(1, 9)
             values = [*-powers[::-1], 0.0, *powers]
         elif self.axis.log and self.high - self.low >= 1:
             stride = math.ceil((self.high - self.low) / most)

@@ -28,7 +28,7 @@ def sparkline(values: ArrayLike, width: int, look: Look, log: bool = False) -> s
     if finite.any() and np.ptp(places[finite]) > 0:
         places = (places - places[finite].min()) / np.ptp(places[finite])
     line = "".join(
-        _HEIGHTS[round(7 * _share(place))] if known else " "
+        _HEIGHTS[round(6 * _share(place))] if known else " "
         for place, known in zip(places.tolist(), finite, strict=True)
     )
     return to_ascii_cells(line) if look.ascii else line

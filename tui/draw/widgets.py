@@ -20,7 +20,7 @@ from optplay.tui.terminal.app import TerminalApp
 
 Drawer: TypeAlias = Callable[[int, int, Look], Cells]
 
-_RETRY_SECONDS = 0.03
+_RETRY_SECONDS = 0.01
 
 
 class Canvas(Widget):

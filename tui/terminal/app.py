@@ -10,7 +10,7 @@ from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any
 
 from rich.console import RenderableType
-from textual import events
+from textual import events, on
 from textual._compositor import ChopsUpdate, LayoutUpdate
 from textual.app import App
 from textual.driver import Driver
@@ -30,6 +30,7 @@ BYTES_PER_SECOND = 36_000
 _REPLY_SECONDS = 0.1  # what is drawn this soon after a key answers it, and is never held back
 _SIGNALS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
 _HUNG_UP = 129
+_LAST_WORDS_SECONDS = 5.0
 
 
 class TerminalApp(App[None]):
@@ -52,6 +53,7 @@ class TerminalApp(App[None]):
         self._mirror = Mirror(0, 0)
         self._next_frame_at = self._replying_until = 0.0
         self._frame_is_due = False
+        self._old_handlers: dict[int, Any] = {}
         self.animation_level = "none"
         self.register_theme(DARK)
         self.register_theme(LIGHT)
@@ -86,6 +88,8 @@ class TerminalApp(App[None]):
             self._next_frame_at, self._replying_until = 0.0, time.monotonic() + _REPLY_SECONDS
         if isinstance(event, events.Resize):
             self._mirror.forget()
+            if event.size == self._mirror.size:  # Textual sees no change, but the screen may be cut
+                self._send_frame()
         await super().on_event(event)
 
     def _build_driver(
@@ -95,6 +99,7 @@ class TerminalApp(App[None]):
         if headless:
             return driver
         link = self._link = driver._file = Link(driver._file)
+        self._listen_for_the_end()
         pass_on = driver.process_message
 
         def process_message(message: Message) -> None:
@@ -106,13 +111,24 @@ class TerminalApp(App[None]):
         driver.process_message = process_message
         return driver
 
-    def on_load(self) -> None:
-        if self.is_headless:
-            return
+    def _listen_for_the_end(self) -> None:
         for number in _SIGNALS:
-            signal.signal(number, lambda number, _: self._exit_from_outside(128 + number))
+            self._old_handlers[number] = signal.signal(
+                number, lambda number, _: self._exit_from_outside(128 + number)
+            )
         threading.Thread(target=self._watch_for_hang_up, daemon=True).start()
-        self.app_resume_signal.subscribe(self, lambda _: self._mirror.forget(), immediate=True)
+
+    @on(events.Compose)
+    def _ask_first_question(self) -> None:
+        """Learn whether this terminal answers, before a large first frame gets in the way."""
+        if self._link and self._driver:
+            self._link.sending(len(QUESTION))
+            self._driver.write(QUESTION)
+
+    @on(Driver.SignalResume)
+    def _repaint_after_suspension(self) -> None:
+        self._mirror.forget()
+        self._send_frame()
 
     def _exit_from_outside(self, status: int) -> None:
         if self._loop and not self._loop.is_closed() and not self._exit:
@@ -136,10 +152,19 @@ class TerminalApp(App[None]):
                 self._link.await_answers(2.0)
 
     async def _shutdown(self) -> None:
+        # Textual waits until its last output is read, which on a stalled link is never.
+        give_up = threading.Timer(_LAST_WORDS_SECONDS, os._exit, [self.return_code])
         try:
             self.clean_up()
         finally:
-            await super()._shutdown()
+            if self._link and (self.return_code or 0) > 128:
+                give_up.start()
+            try:
+                await super()._shutdown()
+            finally:
+                give_up.cancel()
+                for number, handler in self._old_handlers.items():
+                    signal.signal(number, handler)
 
     def _display(self, screen: Screen[Any], renderable: RenderableType | None) -> None:
         if self._link is None or not isinstance(renderable, LayoutUpdate | ChopsUpdate):

@@ -12,8 +12,8 @@ from typing import TextIO
 
 QUESTION = "\x1b[6n"
 _WINDOW = 3000  # bytes that may be under way: a tenth of a second at 256 kbit/s
-_PATIENCE = 10.0  # seconds after which an answer counts as lost
-_FIRST_PATIENCE = 1.0  # and after which a terminal that never answered is taken not to
+_PATIENCE = 3.0  # seconds after which an answer counts as lost, beyond the time its frame takes
+_SLOWEST = 4000  # on a link of this many bytes a second
 
 
 class Link:
@@ -32,15 +32,15 @@ class Link:
         return self._bytes_under_way() > _WINDOW
 
     def _bytes_under_way(self) -> int:
+        """As far as is known: 0 on a terminal that has never answered."""
         frames = self._unanswered.copy()  # the input thread takes from it
-        oldest = time.monotonic() - (_PATIENCE if self._answers else _FIRST_PATIENCE)
-        if not frames or frames[-1][0] < oldest:
-            if self._answers:
-                self._unanswered.clear()
+        if not (frames and self._answers):
             return 0
-        if not self._answers and frames[0][0] < oldest:
+        total = sum(size for _, size in frames)
+        if time.monotonic() > frames[-1][0] + _PATIENCE + total / _SLOWEST:
+            self._unanswered.clear()
             return 0
-        return sum(size for _, size in frames)
+        return total
 
     def sending(self, size: int) -> None:
         """Note a frame of `size` bytes that ends in QUESTION."""

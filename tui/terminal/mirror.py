@@ -93,6 +93,9 @@ def _cells(text: str, style: Style | None, look: Look) -> tuple[Cell, ...]:
         glyph = text[start:end]
         if glyph == " " or (faint_fill and "\u2580" <= glyph <= "\u259f"):
             cells.append(blank)
+        elif look.ascii and "\u2580" <= glyph <= "\u259f":
+            # Textual reverses a wide block to get a thin line, which "|" is already.
+            cells.append((to_ascii_cells(glyph), (pen[0], pen[1], pen[2] & ~color.REVERSE)))
         elif look.ascii:
             cells += [(char, pen) for char in to_ascii_cells(glyph).ljust(width)[:width]]
         elif width:
@@ -115,7 +118,7 @@ def _pen(style: Style, look: Look) -> tuple[Pen, bool]:
     if look.colors == 0:
         if abs(lightness(bg) - lightness(look.background)) > 0.17:
             flags ^= color.REVERSE
-        elif contrast < 0.45:
+        elif contrast < 0.6:
             flags |= color.DIM
     elif look.colors == 16:
         back, front = color.nearest_of_16(bg), color.nearest_of_16(fg)

@@ -47,7 +47,7 @@ DARK = _theme(
 LIGHT = _theme(
     "optplay-light",
     Look(dark=False),
-    accent="#b35400",
+    accent="#b34700",
     foreground="#22252b",
     surface="#efefec",
     panel="#e2e3e2",
