@@ -6,13 +6,13 @@ from msgspec.structs import replace
 
 from optplay.core.settings.overlay import problem_key
 from optplay.core.settings.vocabulary import SETTINGS
+from optplay.scenarios.fairness import FIELD
 from optplay.scenarios.reading import find_scenario
 from optplay.scenarios.record import records_home
 from optplay.scenarios.record_reader import RecordReader, is_record
 from optplay.scenarios.scenario import Run, Scenario
 
 OPENING_LANDSCAPE = "beale"
-OPENING_RACE = ("sgd", "momentum", "adagrad", "rmsprop", "adam")
 
 
 def open_scenario(name: str | Path | None) -> Scenario:
@@ -36,7 +36,5 @@ def with_a_problem(scenario: Scenario) -> Scenario:
     needs_data = any(SETTINGS[key].scope == "data" for table in tables for key in table)
     problem = {"dataset": "spiral"} if needs_data else {"landscape": OPENING_LANDSCAPE}
     chosen = scenario.runs or "optimizer" in scenario.settings
-    runs = (
-        scenario.runs if chosen else tuple(Run(name, {"optimizer": name}) for name in OPENING_RACE)
-    )
+    runs = scenario.runs if chosen else tuple(Run(name, {"optimizer": name}) for name in FIELD)
     return replace(scenario, settings=problem | scenario.settings, runs=runs)

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
     from optplay.core.problems.landscape import Landscape
 
 DEFAULT_STEPS = 1000
-DEFAULT_HIDDEN = (32, 32)
+DEFAULT_HIDDEN = (64, 64)
 DEFAULT_RECURRENT_HIDDEN = (32,)
 VALIDATIONS = 50
 AUGMENT_WHEN_TRUE = 0.25

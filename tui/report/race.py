@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from optplay.scenarios.events import DataSummary
+from optplay.scenarios.fairness import verdict
 from optplay.scenarios.results import Results, RunResult
 from optplay.tui import summary
 from optplay.tui.curves import CurveStyle, loss_chart
@@ -28,6 +29,9 @@ def print_race(printer: Printer, results: Results, title: str) -> None:
         )
     printer.line()
     _print_table(printer, runs)
+    if judged := verdict(runs):
+        printer.line()
+        printer.paragraph(judged.sentence)
     _print_findings(printer, runs)
 
 

@@ -1,0 +1,1 @@
+"""The full-screen app: its frame, tabs, help and palette."""
