@@ -4,7 +4,7 @@ Quoting follows the csv module. Unlike a reader that makes an object of each cel
 bytes a cell, and keeps rows of any length along with their line numbers.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from optplay.core.errors import SettingError
 from optplay.core.problems.tables.text import tidy
 
 SPACES, WIDE_SPACES, NO_SEPARATOR = " ", "  ", "\n"
-NEWLINE, QUOTE = b'\n"'
+NEWLINE, QUOTE, ESCAPE = b'\n"\x1b'
 CELL_BYTES = 248  # only prose is longer, and its start is enough to tell it apart
 BLOCK_BYTES = 1 << 18
 ROW_BYTES = 1 << 23
@@ -22,7 +22,7 @@ KEEP_FIRST = np.tri(CELL_BYTES + 1, CELL_BYTES, -1, dtype=np.uint8) * np.uint8(2
 
 @dataclass(frozen=True, eq=False)
 class Grid:
-    data: bytes  # followed by CELL_BYTES of padding
+    data: bytearray  # followed by CELL_BYTES of padding
     start: Array  # per cell, without padding and quotes
     length: Array
     first: Array  # per row: the index of its first cell
@@ -35,15 +35,19 @@ class Grid:
         spans = zip(self.start[cells].tolist(), self.length[cells].tolist(), strict=True)
         return [tidy(self.data[start : start + length]) for start, length in spans]
 
-    def column(self, rows: Array, index: int) -> Array:
+    def select(self, rows: Array | slice) -> "Grid":
+        per_row = ("first", "count", "filled", "line")
+        return replace(self, **{name: getattr(self, name)[rows] for name in per_row})
+
+    def column(self, index: int) -> Array:
         """One cell of each row, as byte strings whose width is a multiple of eight."""
-        cells = self.first.take(rows) + index
-        length = self.length.take(cells, mode="clip") * (self.count.take(rows) > index)
+        cells = self.first + index
+        length = self.length.take(cells, mode="clip") * (self.count > index)
         width = max(8, -(-int(length.max(initial=0)) // 8) * 8)
-        windows: Array = np.ndarray(len(self.data) - width, f"S{width}", self.data, strides=(1,))
-        found = windows[self.start.take(cells, mode="clip")]
+        windows: Array = np.ndarray(len(self.data) - width, f"V{width}", self.data, strides=(1,))
+        found = windows[self.start.take(cells, mode="clip").astype(np.intp)]
         characters(found)[:] &= KEEP_FIRST[:, :width].take(length, axis=0)
-        return found
+        return found.view(f"S{width}")
 
 
 def characters(cells: Array) -> Array:
@@ -54,37 +58,40 @@ def characters(cells: Array) -> Array:
 def distinct(cells: Array) -> tuple[Array, Array]:
     """The distinct cells, and each cell's index among them: np.unique by hashing, not sorting."""
     words = characters(cells).view(np.uint64)
-    twin = np.empty(len(cells), np.intp)  # one cell stands for all that equal it
-    todo = np.arange(len(cells))
-    random = np.random.default_rng(0)
-    while len(todo):
-        bits = len(todo).bit_length()
-        factors = random.integers(1 << 63, size=words.shape[1], dtype=np.uint64) * np.uint64(2)
-        slot = (words @ (factors + np.uint64(1)) >> np.uint64(64 - bits)).view(np.int64)
-        owner = np.empty(1 << bits, np.intp)
-        owner[slot] = np.arange(len(todo))
-        owner = owner.take(slot)
-        twin[todo] = todo.take(owner)
-        clashed = np.unique(np.flatnonzero(words.take(owner, axis=0) != words) // words.shape[1])
-        todo, words = todo[clashed], words[clashed]
-    chosen = np.flatnonzero(twin == np.arange(len(cells)))
-    index = np.empty(len(cells), np.intp)
-    index[chosen] = np.arange(len(chosen))
-    return cells[chosen], index.take(twin)
+    bits = max(1, len(cells).bit_length() - 1)
+    factors = np.random.default_rng(len(cells)).integers(1 << 64, size=words.shape[1], dtype="u8")
+    hashes = np.einsum("ij,j->i", words, factors | np.uint64(1))
+    hashes >>= np.uint64(64 - bits)
+    slot = hashes.view(np.int64)
+    table = np.full(1 << bits, -1)
+    table[slot] = np.arange(len(cells))
+    taken = np.flatnonzero(table >= 0)
+    owners = table[taken]
+    table[taken] = np.arange(len(taken))
+    found, index = cells[owners], table.take(slot)
+    differs = words[owners].take(index, axis=0) != words
+    if differs.any():  # cells that lost their slot to another try again
+        clashed = np.flatnonzero(differs.any(axis=1))
+        more, index[clashed] = distinct(cells[clashed])
+        index[clashed] += len(found)
+        found = np.concatenate([found, more])
+    return found, index
 
 
-def split(data: bytes, separator: str) -> Grid:
-    """Split text that ends in a line feed."""
+def split(data: bytearray, separator: str) -> Grid:
+    """Split text that ends in a line feed. The grid takes `data` over, to save a copy."""
+    total = len(data)
+    data += bytes(CELL_BYTES + 1)
     parts = []
     offset, line, size = 0, 1, BLOCK_BYTES
-    while offset < len(data):
-        end = data.find(b"\n", offset + size) + 1 or len(data)
+    while offset < total:
+        end = data.find(b"\n", offset + size) + 1 or total
         if end - offset > ROW_BYTES:
             raise SettingError("file", f"line {line} does not end; look for an unclosed quote")
         block = np.frombuffer(data, np.uint8, end - offset, offset)
         start, length, count, row_ends = _split_block(block, separator, line)
         if not len(count):  # the block ends inside a quoted cell
-            if end == len(data):
+            if end == total:
                 raise SettingError("file", f"line {line} opens a quote that is never closed")
             size *= 2
             continue
@@ -94,21 +101,20 @@ def split(data: bytes, separator: str) -> Grid:
         parts.append(((start + offset).astype(np.int32), length, count, filled, lines))
         offset, line, size = offset + int(row_ends[-1]) + 1, int(next_line[-1]), BLOCK_BYTES
     start, length, count, filled, lines = map(np.concatenate, zip(*parts, strict=True))
-    padded = data + bytes(CELL_BYTES + 1)
-    return Grid(padded, start, length, count.cumsum() - count, count, filled, lines)
+    return Grid(data, start, length, count.cumsum() - count, count, filled, lines)
 
 
 def _split_block(block: Array, separator: str, line: int) -> tuple[Array, Array, Array, Array]:
     """The cells' starts and lengths, then the complete rows' cell counts and ends."""
     breaks = block == NEWLINE
-    blank = (block <= ord(" ")) & ~breaks
+    blank = (block <= ord(" ")) & ~breaks & (block != ESCAPE)
     if separator in (SPACES, WIDE_SPACES):
         left, right = _runs(blank)
         wide = (right - left >= len(separator)) | (block[left] == ord("\t"))
-        breaks[left[wide & ~breaks[left - 1] & ~breaks[right]]] = True
+        breaks[right[wide & ~breaks[left - 1] & ~breaks[right]] - 1] = True
     else:
         breaks |= block == ord(separator)
-        blank &= ~breaks
+    blank &= ~breaks
     end = np.flatnonzero(breaks)
     quote = block == QUOTE
     if has_quotes := quote.any():
@@ -144,12 +150,12 @@ def _within_quotes(
         if len(runaway):
             where = line + lines[runaway[0] - 1]
             raise SettingError("file", f"line {where} opens a quote that is never closed")
-    return is_open.repeat(np.diff(places.searchsorted(left), prepend=0, append=len(places)))
+    return is_open.take(left.searchsorted(places))
 
 
 def _runs(mask: Array) -> tuple[Array, Array]:
-    """Where each stretch of True starts and stops."""
-    edges = np.flatnonzero(np.diff(mask, prepend=False, append=False))
+    """Where each stretch of True starts and stops, in a mask that ends with False."""
+    edges = np.flatnonzero(mask != np.roll(mask, 1))
     return edges[::2], edges[1::2]
 
 
@@ -157,10 +163,10 @@ def _trim(blank: Array, start: Array, end: Array) -> tuple[Array, Array]:
     """Starts moved forward, and ends moved back, past any blanks."""
     if not blank.any():
         return start, end
-    left, right = _runs(blank)
-    start, end = start.copy(), end.copy()
-    padded = np.flatnonzero(blank.take(start))
-    start[padded] = right[right.searchsorted(start[padded], side="right")]
-    padded = np.flatnonzero(blank.take(end - 1))
-    end[padded] = left[left.searchsorted(end[padded]) - 1]
+    leading, trailing = np.flatnonzero(blank.take(start)), np.flatnonzero(blank.take(end - 1))
+    if len(leading) or len(trailing):
+        left, right = _runs(blank)
+        start, end = start.copy(), end.copy()
+        start[leading] = right[right.searchsorted(start[leading], side="right")]
+        end[trailing] = left[left.searchsorted(end[trailing]) - 1]
     return start, end

@@ -26,14 +26,13 @@ CLASS_NAME = re.compile(r"(?i)(^|[\W_])(class|classes|label|category|type|digit|
 
 def holds_numbers(cells: Cells, values: Array) -> bool:
     """Whether the cells that are not numbers are strays, and not labels among labels."""
-    is_word = np.isnan(values.take(cells.present))
-    words = int(is_word.sum())
-    numbers = len(is_word) - words
-    if numbers >= words and (words < 3 or words < 0.1 * len(is_word)):
+    numbers = len(values) - int(np.count_nonzero(np.isnan(values)))
+    words = len(cells.present) - numbers
+    if numbers >= words and (words < 3 or words < 0.1 * len(cells.present)):
         return True
     if len(np.unique(values[~np.isnan(values)])) <= FEW:
         return False  # such as 2, 3, 4 and "5 or more"
-    return numbers > 3 * words or len(distinct(cells.cells[cells.present[is_word]])[0]) <= 3
+    return numbers > 3 * words or len(distinct(cells.cells[cells.strays(values)])[0]) <= 3
 
 
 def judge_numbers(name: str, values: Array, unnamed_first: bool) -> tuple[Kind, str | None]:

@@ -34,14 +34,17 @@ RULE = re.compile(r"[-=+:|_ ]{3,}|```\w*")
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    grid: Grid
+    grid: Grid  # the rows of data
     encoding: str
     separator: str
     names: tuple[str, ...] | None  # as the header has them, some perhaps empty
     width: int
-    rows: Array  # of the grid, those with data
     skipped_lines: tuple[int, ...]  # titles, remarks and repeated headers; not empty lines
     short_lines: tuple[int, ...]  # data rows that lack their last cells
+
+    @property
+    def rows(self) -> int:
+        return len(self.grid.line)
 
 
 def read_layout(path: Path, header: bool | None, known: frozenset[str] = frozenset()) -> Layout:
@@ -60,37 +63,38 @@ def read_layout(path: Path, header: bool | None, known: frozenset[str] = frozens
     names = None if named is None else grid.row(used[named])
     rows = used[top:]
     if named is not None:
-        rows = rows[~_repeats(grid, rows, used[named])]
-    rows = rows[~_remarks(grid, rows, head)]
+        rows = np.delete(rows, _repeats(grid.select(rows), grid.select(used[[named]])))
+    rows = rows[~_remarks(grid.select(rows), head)]
     if not len(rows):
         raise refusal(path, "has no rows of data")
     if len(rows) > limits.ROWS:
         raise too_large(path, len(rows), limits.ROWS, "rows")
 
-    usual = int(np.bincount(grid.count[rows]).argmax())
-    if names and len(names) == usual - 1 and _has_row_names(grid, rows, usual):
+    body = grid.select(rows)
+    usual = int(np.bincount(body.count).argmax())
+    if names and len(names) == usual - 1 and _has_row_names(body, usual):
         names = ["", *names]
     width = len(names) if names else usual
     if len(rows) * width > limits.CELLS:
         raise too_large(path, len(rows) * width, limits.CELLS, "cells")
-    short = rows[grid.count[rows] < min(width, usual)]
-    _check_lengths(path, grid, rows, width, separator)
+    _check_lengths(path, body, width, separator)
     skipped = np.setdiff1d(used, rows, assume_unique=True)
     return Layout(
-        grid,
+        body,
         encoding,
         SEPARATORS[separator][0],
         tuple(names) if names else None,
         width,
-        rows,
         tuple(grid.line[[row for row in skipped if named is None or row != used[named]]].tolist()),
-        tuple(grid.line[short].tolist()),
+        tuple(body.line[body.count < min(width, usual)].tolist()),
     )
 
 
-def _find_separator(data: bytes, known: frozenset[str]) -> str:
+def _find_separator(data: bytearray, known: frozenset[str]) -> str:
     """The one that splits the first rows most evenly, into cells that look most like values."""
-    sample = b"\n".join(data[:SAMPLE_BYTES].strip().split(b"\n", SAMPLE_ROWS)[:SAMPLE_ROWS])
+    sample = bytearray(b"\n").join(
+        data[:SAMPLE_BYTES].strip().split(b"\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
+    )
 
     def score(separator: str) -> float:
         if separator not in (SPACES, NO_SEPARATOR) and separator.encode() not in sample:
@@ -106,7 +110,7 @@ def _find_separator(data: bytes, known: frozenset[str]) -> str:
             return 0
         even = used[counts == np.bincount(several).argmax()]
         cells = [cell for row in even[-8:] for cell in grid.row(row)[:SAMPLE_COLUMNS]]
-        named = known and any(known <= set(map(str.casefold, grid.row(row))) for row in used[:10])
+        named = known and any(known <= set(map(str.casefold, grid.row(row))) for row in even[:10])
         evenness = (len(even) + len(several)) / (2 * len(used))
         return evenness * fmean(map(_plausibility, cells)) * SEPARATORS[separator][1] + bool(named)
 
@@ -209,22 +213,23 @@ def _steps(cells: list[str]) -> list[int]:
     return [b - a for a, b in pairwise(int(cell) for cell in cells if cell.isdecimal())]
 
 
-def _repeats(grid: Grid, rows: Array, header: int) -> Array:
+def _repeats(body: Grid, header: Grid) -> Array:
     """Which rows repeat the header, as where files were joined."""
-    same = np.arange(len(rows))
-    for index in range(min(grid.count[header], SAMPLE_COLUMNS)):
-        same = same[grid.column(rows[same], index) == grid.column(np.array([header]), index)]
-    return np.isin(np.arange(len(rows)), same)
+    same = np.flatnonzero(body.column(0) == header.column(0))
+    for index in range(1, min(header.count[0], SAMPLE_COLUMNS)):
+        same = same[body.select(same).column(index) == header.column(index)]
+    return same
 
 
-def _remarks(grid: Grid, rows: Array, head: _Head) -> Array:
+def _remarks(body: Grid, head: _Head) -> Array:
     """Which rows below the header are titles, units, rules, totals or footnotes."""
-    remark = np.zeros(len(rows), bool)
-    odd = np.flatnonzero((grid.count[rows] != head.width) | (grid.filled[rows] == 1))
-    ends = [place for place in (0, *range(len(rows) - 4, len(rows))) if 0 <= place < len(rows)]
-    openings = grid.column(rows, 0)
+    rows = len(body.count)
+    remark = np.zeros(rows, bool)
+    odd = np.flatnonzero((body.count != head.width) | (body.filled == 1))
+    ends = [place for place in (0, *range(rows - 4, rows)) if 0 <= place < rows]
+    openings = body.column(0)
     for place in {*ends, *(odd.tolist() if len(odd) <= REMARKS else ())}:
-        cells = grid.row(rows[place])
+        cells = body.row(place)
         filled = [cell for cell in cells if cell] or [""]
         sorts = [sort_of(cell) for cell in cells]
         typed = [sorts[i] for i in head.numeric if i < len(cells)]
@@ -241,7 +246,7 @@ def _remarks(grid: Grid, rows: Array, head: _Head) -> Array:
                 (len(filled) == 1 and bool(cells[0]) and (uneven or prose))
                 or (uneven and filled[0].startswith("#"))
                 or (uneven and prose and place in ends and "value" not in typed[1:])
-                or (place >= len(rows) - 4 and _is_total(filled[0], head))
+                or (place >= rows - 4 and _is_total(filled[0], head))
             )
     return remark
 
@@ -252,24 +257,19 @@ def _is_total(label: str, head: _Head) -> bool:
     return bool(TOTAL.fullmatch(label) and head.numeric and uses <= 1)
 
 
-def _has_row_names(grid: Grid, rows: Array, width: int) -> bool:
+def _has_row_names(body: Grid, width: int) -> bool:
     """Whether rows start with a name that the header has no cell for, as R writes them."""
-    first, last = (grid.column(rows[:SAMPLE_ROWS], index) for index in (0, width - 1))
+    first, last = (body.select(slice(SAMPLE_ROWS)).column(index) for index in (0, width - 1))
     return bool((last != b"").any()) and len(set(first)) == len(first)
 
 
-def _check_lengths(path: Path, grid: Grid, rows: Array, width: int, separator: str) -> None:
+def _check_lengths(path: Path, body: Grid, width: int, separator: str) -> None:
     """Refuse rows whose cells cannot be matched to columns."""
-    count = grid.count[rows]
-    long = rows[count > width]
-    spilled = np.zeros(len(long), bool)
-    for index in range(width, int(count.max())):
-        spilled |= grid.column(long, index) != b""
-        if spilled.any():
-            break
-    wrong, fix = long[spilled], "put quotes around a cell that holds the separator"
-    if separator in (SPACES, WIDE_SPACES) and not len(wrong):
-        wrong, fix = rows[count < width], "write NA where a value is missing"
-    if len(wrong):
-        line, cells = grid.line[wrong[0]], grid.count[wrong[0]]
+    long = body.select(body.count > width)
+    spilled = long.filled > sum(long.column(index) != b"" for index in range(width))
+    wrong, fix = long.select(spilled), "put quotes around a cell that holds the separator"
+    if separator in (SPACES, WIDE_SPACES) and not spilled.any():
+        wrong, fix = body.select(body.count < width), "write NA where a value is missing"
+    if len(wrong.line):
+        line, cells = wrong.line[0], wrong.count[0]
         raise refusal(path, f"has {width} columns, but line {line} has {cells} cells; {fix}")

@@ -17,10 +17,9 @@ from optplay.core.problems.tables.table import (
     counted,
     layout_notes,
     number_notes,
-    strays,
     usual_mark,
 )
-from optplay.core.problems.tables.text import refusal, stamp
+from optplay.core.problems.tables.text import refusal
 
 NUMBERED = re.compile(r"column (\d+)")
 
@@ -35,7 +34,6 @@ def read_features(
 
     What had to be skipped or assumed is added to `notes`.
     """
-    stamp(path)
     names = [name for name, _ in wanted]
     headerless = all(map(NUMBERED.fullmatch, names))
     known = frozenset(name.casefold() for name in names if headerless or not NUMBERED.match(name))
@@ -50,7 +48,7 @@ def read_features(
             columns.append(cells.labels(name, keep_case=False))
             continue
         numbers = cells.numbers(mark)
-        words = strays(cells, numbers)
+        words = cells.strays(numbers.values)
         if len(words) and len(words) == len(cells.present):
             found = cite(layout, cells, words[:1])
             raise refusal(path, f"has {found}, but the model needs numbers in {quoted(name)}")
@@ -63,7 +61,7 @@ def _locate(path: Path, layout: Layout, wanted: list[str]) -> list[int]:
     names = column_names(layout)
     if layout.names is None:
         width = len(names)
-        if width > len(wanted) and np.all(layout.grid.column(layout.rows, width - 1) == b""):
+        if width > len(wanted) and np.all(layout.grid.column(width - 1) == b""):
             width -= not set(wanted) <= set(names)  # a separator ends each line
         if width == len(wanted):
             return list(range(width))

@@ -6,7 +6,6 @@ once, by a regular expression, and says which of its cells' bytes are digits and
 
 import re
 from functools import lru_cache
-from string import ascii_lowercase, ascii_uppercase, digits
 from typing import Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -18,9 +17,6 @@ from optplay.core.problems.tables.text import tidy
 Mark: TypeAlias = Literal[".", ","]
 
 SHAPE_BYTES = 64
-TO_SHAPE = bytes.maketrans(
-    (digits + ascii_uppercase).encode(), ("0" * 10 + ascii_lowercase).encode()
-)
 MISSING = (b"", b"na", b"n/a", b"nan", b"null", b"?", b"#n/a", b"<na>", b"\\n", b"-nan")
 CURRENCIES = "$€£¥₹₩"
 EXACT_DIGITS = 15  # that a float64 holds
@@ -54,9 +50,14 @@ class Form(NamedTuple):
 
 
 def shapes_of(cells: Array) -> tuple[Array, Array]:
-    """The distinct shapes, and each cell's index among them."""
-    heads = cells.astype(f"S{min(cells.itemsize, SHAPE_BYTES)}", copy=False)
-    return distinct(np.frombuffer(heads.tobytes().translate(TO_SHAPE), heads.dtype))
+    """The shapes, and each cell's index among them."""
+    heads = cells.astype(f"S{min(cells.itemsize, SHAPE_BYTES)}")
+    codes = characters(heads)
+    figures = codes - np.uint8(ord("0"))
+    figures *= figures < 10
+    codes -= figures
+    shapes, index = distinct(heads)
+    return np.frombuffer(shapes.tobytes().lower(), shapes.dtype), index
 
 
 @lru_cache(maxsize=4096)
@@ -89,7 +90,7 @@ def is_date(shape: bytes) -> bool:
 
 def sort_of(cell: str) -> Literal["missing", "value", "word"]:
     """Whether one cell is missing, a number or a date, or anything else."""
-    shape = cell.encode().translate(TO_SHAPE)
+    shape = re.sub(b"[1-9]", b"0", cell.encode().lower())
     if shape in MISSING:
         return "missing"
     return "value" if b"0" in shape and (is_number(shape) or is_date(shape)) else "word"
@@ -104,9 +105,10 @@ def evaluate(cells: Array, shape: bytes, form: Form) -> Array:
         return figures[:, places] @ 10.0 ** np.arange(len(places) - 1, -1, -1)
 
     ten = np.float64(10) if form.digits <= EXACT_DIGITS else np.longdouble(10)
-    number = np.zeros(len(cells), type(ten))
-    for start in range(0, form.digits, EXACT_DIGITS):
-        part = places[: form.digits][start : start + EXACT_DIGITS]
+    mantissa = places[: form.digits]
+    number = integer(mantissa[:EXACT_DIGITS])
+    for start in range(EXACT_DIGITS, form.digits, EXACT_DIGITS):
+        part = mantissa[start : start + EXACT_DIGITS]
         number = number * ten ** len(part) + integer(part)
     with np.errstate(all="ignore"):
         if form.exponent_sign:
@@ -115,4 +117,4 @@ def evaluate(cells: Array, shape: bytes, form: Form) -> Array:
             number = np.where(power < 0, number / scale, number * scale)
         else:
             number /= ten**form.decimals
-        return form.sign * number.astype(np.float64)
+        return form.sign * number.astype(np.float64, copy=False)

@@ -47,7 +47,6 @@ class TableFile:
         return _samples(self, stamp(self.path))
 
     def digest(self) -> str:
-        stamp(self.path)
         return hashlib.sha256(read_bytes(self.path)).hexdigest()
 
 
@@ -172,7 +171,7 @@ def _features(
                 notes.append(f"Left out {quoted(column.name)}: {column.left_out}.")
             continue
         if column.numbers is None or index in categorical:
-            cells = Cells(table.layout.grid.column(table.layout.rows[keep], index))
+            cells = Cells(table.layout.grid.select(keep).column(index))
             feature = cells.labels(column.name, keep_case=False)
             notes += _lookalikes(feature)
         else:

@@ -57,7 +57,7 @@ def _read_table(path: Path, _stamp: object, decimal: Mark | None, header: bool |
         layout.separator,
         layout.names is not None,
         layout.skipped_lines,
-        len(layout.rows),
+        layout.rows,
         tuple(columns),
         layout_notes(layout),
         layout,
@@ -65,7 +65,7 @@ def _read_table(path: Path, _stamp: object, decimal: Mark | None, header: bool |
 
 
 def cells_of(layout: Layout, index: int) -> Cells:
-    return Cells(layout.grid.column(layout.rows, index))
+    return Cells(layout.grid.column(index))
 
 
 def is_unnamed(layout: Layout, index: int) -> bool:
@@ -87,8 +87,8 @@ def usual_mark(layout: Layout) -> Mark:
     """The decimal mark for a column that does not show its own: that of the others."""
     if layout.separator == "comma":
         return "."
-    rows = layout.rows[:: 1 + len(layout.rows) // 100]
-    sampled = (Cells(layout.grid.column(rows, index)) for index in range(min(layout.width, 30)))
+    some = layout.grid.select(slice(0, None, 1 + layout.rows // 100))
+    sampled = (Cells(some.column(index)) for index in range(min(layout.width, 30)))
     marks = [cells.numbers(".").mark for cells in sampled]
     return "," if marks.count(",") > marks.count(".") else "."
 
@@ -101,28 +101,23 @@ def _read_column(layout: Layout, index: int, name: str, mark: Mark, sure: bool) 
     if numbers and holds_numbers(cells, numbers.values):
         unnamed_first = index == 0 and layout.names is not None and is_unnamed(layout, 0)
         kind, reason = judge_numbers(name, numbers.values, unnamed_first)
-        missing = int(np.isnan(numbers.values).sum())
+        missing = int(np.count_nonzero(np.isnan(numbers.values)))
         notes = number_notes(layout, name, cells, numbers, None if sure else mark)
         return TableColumn(name, kind, missing, examples, reason, notes, numbers.values)
     kind, reason = judge_words(name, cells)
     notes = ()
     if numbers and kind == "category" and not np.isnan(numbers.values).all():
-        word = cite(layout, cells, strays(cells, numbers)[:1])
+        word = cite(layout, cells, cells.strays(numbers.values)[:1])
         notes = (f"Read {quoted(name)} as categories: it mixes numbers with words, as in {word}.",)
-    missing = len(layout.rows) - len(cells.present)
+    missing = layout.rows - len(cells.present)
     return TableColumn(name, kind, missing, examples, reason, notes, None)
-
-
-def strays(cells: Cells, numbers: Numbers) -> Array:
-    """The rows that hold something other than a number or a missing-value marker."""
-    return cells.present[np.isnan(numbers.values.take(cells.present))]
 
 
 def number_notes(
     layout: Layout, name: str, cells: Cells, numbers: Numbers, assumed: Mark | None
 ) -> tuple[str, ...]:
     notes = []
-    if len(rows := strays(cells, numbers)):
+    if len(rows := cells.strays(numbers.values)):
         what = "is not a finite number" if len(rows) == 1 else "are not finite numbers"
         notes.append(
             f"Treated {counted(len(rows), 'cell')} of {quoted(name)} that {what} as missing: "
@@ -144,6 +139,8 @@ def number_notes(
 
 def layout_notes(layout: Layout) -> tuple[str, ...]:
     notes = []
+    if not layout.encoding.startswith("utf"):
+        notes.append(f"Read the text as {layout.encoding}; save it as UTF-8 if words look wrong.")
     if layout.names is None:
         notes.append("Found no header, so the columns are numbered from 1.")
     if lines := layout.skipped_lines:
@@ -155,7 +152,7 @@ def layout_notes(layout: Layout) -> tuple[str, ...]:
 
 def cite(layout: Layout, cells: Cells, rows: Sequence[int] | Array) -> str:
     """The first few of these cells, each with its line."""
-    lines = layout.grid.line[layout.rows[rows[:3]]]
+    lines = layout.grid.line[rows[:3]]
     texts = [quoted(tidy(cells.cells[row]), 30) for row in rows[:3]]
     found = [f"{text} on line {line}" for text, line in zip(texts, lines, strict=True)]
     return listed(found, len(rows))

@@ -39,13 +39,18 @@ class Cells:
         self.cells = cells
         self.shapes, self.index = shapes_of(cells)
         self.absent = np.isin(self.shapes, MISSING)
-        self.present = np.flatnonzero(~self.absent.take(self.index))
+        self.present = np.flatnonzero((~self.absent).take(self.index))
 
     @cached_property
     def sample(self) -> list[bytes]:
         """The shapes of cells from all over the column."""
         rows = self.present[:: 1 + len(self.present) // 101]
         return self.shapes[self.index[rows]].tolist()
+
+    def strays(self, values: Array) -> Array:
+        """The rows that hold neither one of these numbers nor a missing-value marker."""
+        gaps = np.flatnonzero(np.isnan(values))
+        return gaps[~self.absent[self.index[gaps]]]
 
     def numbers(self, default: Mark) -> Numbers:
         """`default` is the decimal mark to assume if no cell shows which it is."""
