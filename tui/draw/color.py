@@ -33,6 +33,10 @@ def lightness(color: int) -> float:
     return (0.299 * red + 0.587 * green + 0.114 * blue) / 255
 
 
+def is_grey(color: int) -> bool:
+    return max(channels(color)) - min(channels(color)) < 56
+
+
 def nearest_of_256(color: int) -> int:
     rgb = channels(color)
     red, green, blue = (bisect((48, 115, 155, 195, 235), value) for value in rgb)
@@ -49,7 +53,7 @@ def nearest_of_256(color: int) -> int:
 def nearest_of_16(color: int) -> int:
     """By hue rather than by distance, which turns every soft colour grey."""
     rgb = channels(color)
-    if max(rgb) - min(rgb) < 56:
+    if is_grey(color):
         return (0, 8, 7, 15)[bisect((0.2, 0.66, 0.84), lightness(color))]
     hue = colorsys.rgb_to_hsv(*rgb)[0] * 360
     bright = max(rgb) > 0xDF

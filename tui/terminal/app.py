@@ -27,7 +27,8 @@ from optplay.tui.terminal.mirror import Mirror
 from optplay.tui.terminal.themes import DARK, LIGHT
 
 BYTES_PER_SECOND = 36_000
-_REPLY_SECONDS = 0.1  # what is drawn this soon after a key answers it, and is never held back
+# The first few frames soon after a key are its answer, and are not held to that rate.
+_REPLY_SECONDS, _REPLY_FRAMES = 0.1, 3
 _SIGNALS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
 _HUNG_UP = 129
 _LAST_WORDS_SECONDS = 5.0
@@ -52,6 +53,7 @@ class TerminalApp(App[None]):
         self._link: Link | None = None
         self._mirror = Mirror(0, 0)
         self._next_frame_at = self._replying_until = 0.0
+        self._replies_left = 0
         self._frame_is_due = False
         self._old_handlers: dict[int, Any] = {}
         self.animation_level = "none"
@@ -86,6 +88,7 @@ class TerminalApp(App[None]):
     async def on_event(self, event: events.Event) -> None:
         if isinstance(event, events.Key | events.MouseDown | events.MouseUp | events.Resize):
             self._next_frame_at, self._replying_until = 0.0, time.monotonic() + _REPLY_SECONDS
+            self._replies_left = _REPLY_FRAMES
         if isinstance(event, events.Resize):
             self._mirror.forget()
             if event.size == self._mirror.size:  # Textual sees no change, but the screen may be cut
@@ -147,8 +150,8 @@ class TerminalApp(App[None]):
         try:
             await super()._process_messages_loop()
         finally:
-            if self._link:
-                self._exit = True
+            self._exit = True
+            if self._link and os.isatty(0):
                 self._link.await_answers(2.0)
 
     async def _shutdown(self) -> None:
@@ -199,7 +202,8 @@ class TerminalApp(App[None]):
         x, y = self.cursor_position  # where an input method shows its window
         frame = f"{self._mirror.changes()}\x1b[{y + 1};{x + 1}H{QUESTION}"
         size, now = len(frame.encode(errors="replace")), time.monotonic()
-        if now > self._replying_until:
+        self._replies_left -= 1
+        if now > self._replying_until or self._replies_left <= 0:
             self._next_frame_at = now + size / BYTES_PER_SECOND
         self._link.sending(size)
         self._begin_update()

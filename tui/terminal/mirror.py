@@ -118,7 +118,7 @@ def _pen(style: Style, look: Look) -> tuple[Pen, bool]:
     if look.colors == 0:
         if abs(lightness(bg) - lightness(look.background)) > 0.17:
             flags ^= color.REVERSE
-        elif contrast < 0.6:
+        elif contrast < 0.6 and color.is_grey(fg):
             flags |= color.DIM
     elif look.colors == 16:
         back, front = color.nearest_of_16(bg), color.nearest_of_16(fg)
