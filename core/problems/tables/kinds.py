@@ -15,6 +15,7 @@ Kind: TypeAlias = Literal["number", "category", "text", "date", "id", "empty"]
 
 COUNTS_ROWS = "it counts the rows"
 FEW = 10
+PLACEHOLDERS = (b"-", b"--", b".", b"inf", b"-inf", b"#div/0!", b"#value!", b"#ref!", b"#num!")
 MANY_CATEGORIES = 1_000
 ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|uuid|guid|idx)$|^id[\W_]|^(row|sample|record|case|serial|s|sl|sr)?[\W_]*"
@@ -28,7 +29,9 @@ def holds_numbers(cells: Cells, values: Array) -> bool:
     """Whether the cells that are not numbers are strays, and not labels among labels."""
     numbers = len(values) - int(np.count_nonzero(np.isnan(values)))
     words = len(cells.present) - numbers
-    if numbers >= words and (words < 3 or words < 0.1 * len(cells.present)):
+    if words > 2:
+        words -= int(np.isin(cells.shapes, PLACEHOLDERS)[cells.index].sum())
+    if numbers and numbers >= words and (words < 3 or words < 0.1 * len(cells.present)):
         return True
     if len(np.unique(values[~np.isnan(values)])) <= FEW:
         return False  # such as 2, 3, 4 and "5 or more"

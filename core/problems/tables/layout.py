@@ -29,6 +29,7 @@ SEPARATORS = {
 SAMPLE_ROWS, SAMPLE_COLUMNS, SAMPLE_BYTES = 100, 40, 1 << 19
 REMARKS = 1_000  # with more odd rows than this, being odd is the table's habit
 TOTAL = re.compile(r"(grand )?(totals?|sum|summe|gesamt|mean|average|合计|总计):?", re.IGNORECASE)
+COMMENTS = re.compile(rb"(?:(?:#[ #]|% |@(?i:relation|attribute|data)).*\n\s*+|[#%]\s*\n)*+")
 RULE = re.compile(r"[-=+:|_ ]{3,}|```\w*")
 
 
@@ -50,17 +51,21 @@ class Layout:
 def read_layout(path: Path, header: bool | None, known: frozenset[str] = frozenset()) -> Layout:
     """`known` holds case-folded names that the header, if there is one, is expected to have."""
     data, encoding = read_text(path)
-    separator = _find_separator(data, known)
+    # Of the comments on top only the last can name the columns, as NumPy's savetxt has it.
+    comments = COMMENTS.match(data)
+    start = data.rfind(b"\n", 0, max(0, comments.end() - 1) if comments else 0) + 1
+    separator = _find_separator(data[start : start + SAMPLE_BYTES], known)
+    first_line = data.count(b"\n", 0, start) + 1
     grid = split(data, separator)
-    used = np.flatnonzero(grid.filled)
+    used = np.flatnonzero((grid.filled > 0) & (grid.line >= first_line))
     if not len(used):
         raise refusal(path, "is empty")
     if (widest := int(grid.count.max())) > limits.FEATURES + 1:
         raise too_large(path, widest, limits.FEATURES, "columns")
-    head = _Head(grid, used[:SAMPLE_ROWS])
+    head = _Head(grid, used[:SAMPLE_ROWS], separator)
     named = None if header is False else head.find_header(known, insist=bool(header))
     top = head.first_data_row() if named is None else named + 1
-    names = None if named is None else grid.row(used[named])
+    names = None if named is None else head.cells[named]
     rows = used[top:]
     if named is not None:
         rows = np.delete(rows, _repeats(grid.select(rows), grid.select(used[[named]])))
@@ -78,23 +83,22 @@ def read_layout(path: Path, header: bool | None, known: frozenset[str] = frozens
     if len(rows) * width > limits.CELLS:
         raise too_large(path, len(rows) * width, limits.CELLS, "cells")
     _check_lengths(path, body, width, separator)
-    skipped = np.setdiff1d(used, rows, assume_unique=True)
+    skipped = grid.filled > 0
+    skipped[rows] = skipped[used[named:top] if names else []] = False
     return Layout(
         body,
         encoding,
         SEPARATORS[separator][0],
         tuple(names) if names else None,
         width,
-        tuple(grid.line[[row for row in skipped if named is None or row != used[named]]].tolist()),
+        tuple(grid.line[skipped].tolist()),
         tuple(body.line[body.count < min(width, usual)].tolist()),
     )
 
 
 def _find_separator(data: bytearray, known: frozenset[str]) -> str:
     """The one that splits the first rows most evenly, into cells that look most like values."""
-    sample = bytearray(b"\n").join(
-        data[:SAMPLE_BYTES].strip().split(b"\n", SAMPLE_ROWS)[:SAMPLE_ROWS]
-    )
+    sample = bytearray(b"\n").join(data.strip().split(b"\n", SAMPLE_ROWS)[:SAMPLE_ROWS])
 
     def score(separator: str) -> float:
         if separator not in (SPACES, NO_SEPARATOR) and separator.encode() not in sample:
@@ -128,12 +132,20 @@ def _plausibility(cell: str) -> float:
 class _Head:
     """The first rows that are not empty, read closely to find where the data starts."""
 
-    def __init__(self, grid: Grid, rows: Array) -> None:
+    def __init__(self, grid: Grid, rows: Array, separator: str) -> None:
+        self.spaced = separator == SPACES
         self.cells = [grid.row(row) for row in rows[: max(10, 20_000 // grid.count[rows].max())]]
-        self.sorts = [[sort_of(cell) for cell in row] for row in self.cells]
         self.after_gap = np.diff(rows, prepend=rows[0]) > 1
-        later = self.sorts[len(self.sorts) // 2 :]
-        self.width = max(Counter(map(len, later)).items(), key=lambda item: item[::-1])[0]
+        half = len(self.cells) // 2
+        widths = Counter(map(len, self.cells[half:]))
+        self.width = max(widths, key=lambda width: (widths[width], width))
+        self.reach = min(self.width, int(grid.filled[rows[half:]].max()))
+        top = self.cells[0]
+        self.commented = top[0].startswith("# ") or (top[0] == "#" and len(top) > self.width)
+        if self.commented:
+            top[:1] = [top[0][2:]] if top[0] != "#" else []
+        self.sorts = [[sort_of(cell) for cell in row] for row in self.cells]
+        later = self.sorts[half:]
         tally = Counter(pair for row in later for pair in enumerate(row))
         self.numeric = [i for i in range(self.width) if tally[i, "value"] > tally[i, "word"] / 2]
         self.seen = Counter(pair for row in self.cells for pair in enumerate(row))
@@ -157,9 +169,13 @@ class _Head:
         if known and len(self.cells) == 1:
             return None
 
-        def merit(row: int) -> tuple[int, bool]:
-            names = {*self.cells[row], ""}
-            return min(len(names) - 1, self.width), bool(self.after_gap[row] and self.numeric)
+        def merit(row: int) -> tuple[int, bool, bool, int]:
+            cells = self.cells[row]
+            remark = (row == 0 and self.commented) or cells[0].endswith(":")
+            # Of two rows as wide, the second holds units, unless spaces split a title in words.
+            late = self.spaced and self.numeric and not re.search(r"[(\[/%]", "".join(cells))
+            breadth = min(len({*cells, ""}) - 1, self.width)
+            return breadth, not remark, bool(self.after_gap[row] and self.numeric), row * bool(late)
 
         return max(candidates, key=merit)
 
@@ -174,13 +190,13 @@ class _Head:
         """Whether a row reaches across the table, as a title does not."""
         cells = self.cells[row]
         filled = sum(map(bool, cells))
-        if cells[0].startswith("#") and len(cells) != self.width:
+        if (cells[0].startswith("#") or (row == 0 and self.commented)) and len(cells) != self.width:
             return False
-        if cells[0] == "sep=":
+        if cells[0] == "sep=" or len(cells) < self.reach - 1:
             return False
         if filled > self.width + 1 and self.width > 1:  # names for cells that most rows omit
             return any(len(other) >= filled for other in self.cells[row + 1 :])
-        return filled > self.width / 2 or (filled > 1 and len(cells) == self.width > 4)
+        return filled > self.reach / 2 or (filled > 1 and len(cells) == self.width > 4)
 
     def _names_columns(self, row: int) -> bool:
         cells, sorts = self.cells[row], self.sorts[row]
@@ -195,9 +211,12 @@ class _Head:
         typed = [sorts[i] for i in self.numeric if i < len(cells)]
         words, values = typed.count("word"), typed.count("value")
         labels = [i for i, sort in enumerate(sorts) if sort == "word" and i not in self.numeric]
-        if words < 2 and any(self.seen[i, cells[i]] > twins for i in labels):
+        familiar = sum(self.seen[i, cells[i]] > twins for i in labels)
+        if familiar and (words < 2 or familiar == len(labels) > words / 4):
             return False
         if words > values:
+            return True
+        if labels and len(self.cells) > 20 and all(map(self._has_one_outsider, labels)):
             return True
         # Numbers name columns too: years, wavelengths, or the 0, 1, 2 of an unnamed data frame.
         steps = _steps(cells)
@@ -207,6 +226,11 @@ class _Head:
         counts = set(steps) == {1} and (len(first) == 4 or (first == "0" and len(steps) > 1))
         alone = not any(_steps(other) == steps for other in self.cells[row + 1 :])
         return bool(words or counts) and alone and len(steps) + 1 >= values
+
+    def _has_one_outsider(self, column: int) -> bool:
+        """Whether a column holds a few labels again and again, and one word only once."""
+        counts = [count for (index, _), count in self.seen.items() if index == column]
+        return len(counts) <= 6 and counts.count(1) == 1
 
 
 def _steps(cells: list[str]) -> list[int]:
@@ -228,6 +252,7 @@ def _remarks(body: Grid, head: _Head) -> Array:
     odd = np.flatnonzero((body.count != head.width) | (body.filled == 1))
     ends = [place for place in (0, *range(rows - 4, rows)) if 0 <= place < rows]
     openings = body.column(0)
+    phrases = sum(" " in cells[0] for cells in head.cells) > 2 + len(head.cells) / 10
     for place in {*ends, *(odd.tolist() if len(odd) <= REMARKS else ())}:
         cells = body.row(place)
         filled = [cell for cell in cells if cell] or [""]
@@ -236,12 +261,12 @@ def _remarks(body: Grid, head: _Head) -> Array:
         if RULE.fullmatch("".join(cells)) and (len(filled) == 1 or "--" in filled[0]):
             remark[place] = True
         elif place == 0 and "word" in typed and "value" not in typed and len(filled) > 1:
-            remark[place] = typed.count("word") > 1 or filled[-1][0] in "(["  # units
+            remark[place] = _are_units(cells, typed.count("word"), head)
         elif sort_of(filled[0]) == "word" and head.width > 1:
             if cells[0] and np.count_nonzero(openings == openings[place]) > 2 + head.width:
                 continue  # a label that many rows have
             uneven = len(cells) != head.width
-            prose = " " in filled[0] or filled[0].endswith(":") or "word" in typed[:1]
+            prose = (" " in filled[0] and not phrases) or ":" in filled[0] or "word" in typed[:1]
             remark[place] = (
                 (len(filled) == 1 and bool(cells[0]) and (uneven or prose))
                 or (uneven and filled[0].startswith("#"))
@@ -249,6 +274,11 @@ def _remarks(body: Grid, head: _Head) -> Array:
                 or (place >= rows - 4 and _is_total(filled[0], head))
             )
     return remark
+
+
+def _are_units(cells: list[str], words: int, head: _Head) -> bool:
+    labelled = any(head.seen[pair] > 1 for pair in enumerate(cells) if pair[1])
+    return not labelled and (words > 1 or any(cell.endswith((")", "]")) for cell in cells))
 
 
 def _is_total(label: str, head: _Head) -> bool:

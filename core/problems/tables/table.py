@@ -89,8 +89,15 @@ def usual_mark(layout: Layout) -> Mark:
         return "."
     some = layout.grid.select(slice(0, None, 1 + layout.rows // 100))
     sampled = (Cells(some.column(index)) for index in range(min(layout.width, 30)))
-    marks = [cells.numbers(".").mark for cells in sampled]
-    return "," if marks.count(",") > marks.count(".") else "."
+    marks: list[Mark | None] = []
+    habit: Mark = "."
+    for cells in sampled:
+        numbers = cells.numbers(".")
+        marks.append(numbers.mark)
+        if layout.separator == "semicolon" and numbers.doubtful is not None:
+            habit = "," if b"," in cells.cells[numbers.doubtful] else habit
+    points, commas = marks.count("."), marks.count(",")
+    return habit if points == commas else "." if points > commas else ","
 
 
 def _read_column(layout: Layout, index: int, name: str, mark: Mark, sure: bool) -> TableColumn:
