@@ -3,7 +3,7 @@ import pickle
 import numpy as np
 import pytest
 
-from optplay.core.method import REGISTRY
+from optplay.core.catalog import methods
 from optplay.core.settings.resolve import resolve
 from optplay.core.train.plan import Plan
 from optplay.core.train.probes.curvature import measure_curvature
@@ -89,8 +89,7 @@ def test_adam_is_judged_on_the_preconditioned_hessian():
 
 
 def test_every_optimizer_is_measured_and_signs_have_no_limit():
-    resolve({"landscape": "bowl", "optimizer": "lion"})
-    for name in {*REGISTRY["optimizer"], "lion", "rprop", "muon"}:
+    for name in methods("optimizer"):
         found = measure_curvature(*at(9, **SMALL, dataset="iris", optimizer=name))
         assert found.largest > 0
         assert found.limit is None or name not in ("lion", "rprop", "muon")

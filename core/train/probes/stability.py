@@ -33,7 +33,7 @@ def fixed_gain(choice: Optimizer, lr: float) -> float | None:
     optimizer.tensors = point_layout(nudge.size)
     optimizer.start(theta)
     optimizer.update(theta, np.zeros_like(nudge), lr, 1)  # a first update can be a special case
-    gains = _gains(optimizer, theta, nudge, lr, 1)
+    gains = np.concatenate([_gains(optimizer, theta, x, lr, 1) for x in (nudge, 3 * nudge)])
     linear = gains[1] > 0 and np.allclose(gains, gains[1], rtol=1e-6, atol=0)
     return float(gains[1]) if linear else None
 
