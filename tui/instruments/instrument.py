@@ -4,11 +4,17 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias
 
+import numpy as np
+from textual.app import ComposeResult
 from textual.message import Message
 from textual.widget import Widget
 
 from optplay.core.train.timeline import Timeline
 from optplay.scenarios.results import RunResult
+from optplay.tui.draw.cells import Cells
+from optplay.tui.draw.palette import Look
+from optplay.tui.draw.widgets import Canvas
+from optplay.tui.instruments.sheet import Sheet
 
 # Called in the training process with the selected run's timeline and the step. It must pickle,
 # and compare equal while it asks the same thing: a frozen dataclass or a plain function does.
@@ -42,6 +48,18 @@ class Instrument(Widget, can_focus=True):
             super().__init__()
             self.start = start
 
+    class ProbeChanged(Message):
+        """`probe` would now ask something else, though the moment is the same."""
+
+    def __init__(self, **widget_options: Any) -> None:
+        super().__init__(**widget_options)
+        self.moment: Moment | None = None
+        self.reading: Any = None
+        self.canvas = Canvas(self.picture)
+
+    def compose(self) -> ComposeResult:
+        yield self.canvas
+
     @classmethod
     def title(cls, moment: Moment) -> str | None:
         """One word for its tab, or None where it does not apply."""
@@ -53,4 +71,20 @@ class Instrument(Widget, can_focus=True):
 
     def show(self, moment: Moment, reading: Any) -> None:
         """`reading` is this run's latest from `probe`: perhaps a few steps old, None at first."""
+        self.moment, self.reading = moment, reading
+        self.canvas.redraw()
+
+    def picture(self, width: int, height: int, look: Look) -> Cells:
+        sheet = Sheet(width, height, look)
+        if self.moment is None:
+            return sheet.cells
+        if self.reading is None and self.probe(self.moment) is not None:
+            sheet.notice("Measuring…")
+        else:
+            with np.errstate(all="ignore"):
+                self.draw(sheet, self.moment, self.reading)
+        return sheet.cells
+
+    def draw(self, sheet: Sheet, moment: Moment, reading: Any) -> None:
+        """Fill the sheet. An instrument with a probe is not asked before its first reading."""
         raise NotImplementedError

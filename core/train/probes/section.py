@@ -1,0 +1,46 @@
+"""A flat cut through a landscape of many variables."""
+
+from dataclasses import dataclass
+from typing import TypeAlias
+
+import numpy as np
+
+from optplay.core.arrays import Array
+from optplay.core.settings.resolved import Surface
+from optplay.core.train.numerics import training_conditions
+from optplay.core.train.probes.subject import subject
+from optplay.core.train.timeline import Timeline
+
+Window: TypeAlias = tuple[float, float, float, float]  # left, right, bottom, top
+
+MOST_VALUES = 2_000_000
+FINEST = 128
+
+
+def mesh(window: Window, side: int) -> Array:
+    """(side, side, 2) points from corner to corner, the bottom row first."""
+    left, right, bottom, top = window
+    across, up = np.linspace(left, right, side), np.linspace(bottom, top, side)
+    return np.stack(np.meshgrid(across, up), axis=-1)
+
+
+@dataclass(frozen=True, eq=False)
+class Section:
+    window: Window
+    values: Array  # over `mesh`
+
+
+@dataclass(frozen=True)
+class SectionAt:
+    """The loss over the first two variables, with the others held where the run has them."""
+
+    window: Window
+
+    def __call__(self, timeline: Timeline, step: int) -> Section:
+        settings, state = subject(timeline, step)
+        assert isinstance(settings.problem, Surface)
+        side = min(int((MOST_VALUES / len(state.theta)) ** 0.5), FINEST)
+        points = np.tile(state.theta, (side, side, 1))
+        points[..., :2] = mesh(self.window, side)
+        with training_conditions():
+            return Section(self.window, settings.problem.landscape.value(points))

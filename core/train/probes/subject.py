@@ -1,0 +1,20 @@
+"""What a probe looks at: a run at a step, and a bounded sample of its rows."""
+
+import numpy as np
+
+from optplay.core.arrays import Array
+from optplay.core.settings.resolved import Settings
+from optplay.core.train.state import RunState
+from optplay.core.train.timeline import Timeline
+
+
+def subject(timeline: Timeline, step: int) -> tuple[Settings, RunState]:
+    """The run's state at a step where it is finite, and the settings with which it leaves it."""
+    state = timeline.state_at(step)
+    assert state is not None
+    return timeline.plan.at(state.step), state
+
+
+def spread(count: int, most: int) -> Array:
+    """At most `most` of `count` indices, the same each time. Any first few are a fair sample."""
+    return np.random.default_rng(0).choice(count, min(count, most), replace=False)

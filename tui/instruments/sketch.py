@@ -1,0 +1,51 @@
+"""Points and lines in any colour, over a part of the plane."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from optplay.core.arrays import Array
+from optplay.tui.draw.cells import Cells, scatter_dots, stroke
+from optplay.tui.draw.fieldmap import _path_bits as path_bits
+from optplay.tui.draw.palette import Look
+from optplay.tui.draw.viewport import Viewport
+
+
+@dataclass(frozen=True)
+class Cloud:
+    """(n, 2) points: a symbol each, or without one the finest dots that there are."""
+
+    points: Array
+    color: int
+    symbol: str = ""
+
+    def draw(self, cells: Cells, view: Viewport) -> None:
+        x, y = view.to_cells(self.points, cells.width, cells.height).T
+        bits = scatter_dots(x, y, cells.width, cells.height)
+        if self.symbol:
+            cells.put(bits > 0, self.symbol, self.color)
+        else:
+            stroke(cells, bits, self.color)
+
+
+@dataclass(frozen=True)
+class Line:
+    points: Array
+    color: int
+
+    def draw(self, cells: Cells, view: Viewport) -> None:
+        path = view.to_cells(self.points, cells.width, cells.height).clip(-1e9, 1e9)
+        stroke(cells, path_bits(path, cells.width, cells.height), self.color)
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """Later parts lie on top."""
+
+    view: Viewport
+    parts: Sequence[Cloud | Line]
+
+    def draw(self, width: int, height: int, look: Look) -> Cells:
+        cells = Cells(width, height)
+        for part in self.parts:
+            part.draw(cells, self.view)
+        return cells
