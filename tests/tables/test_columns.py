@@ -66,6 +66,8 @@ def test_an_ambiguous_number_gets_a_note_and_can_be_settled(table, other, value)
         ("x", range(1, 31), "id"),
         ("x", [i * 7 % 30 for i in range(30)], "id"),
         ("x", [i for i in range(1001, 1033) if i % 16], "id"),
+        ("x", range(5237, 5267), "id"),
+        ("x", ["0", "1", "-"] * 10, "number"),
         ("PassengerId", range(500, 5000, 77), "id"),
         ("", range(500, 5000, 77), "id"),
         ("user_id", [f"u{i}" for i in range(30)], "id"),
@@ -125,6 +127,19 @@ def test_a_stray_word_is_missing_and_is_reported(table, cells, classes):
     assert_array_equal(samples.features[0].values, [*cells[:4], nan, *cells[5:7], *cells[9:]])
     for words in ("'oops' on line 6", "'ERR' on line 9", "Dropped 2 rows"):
         assert words in " ".join(samples.notes)
+
+
+def test_a_word_among_classes_that_were_asked_for_is_reported(table):
+    path = table({"x": MEASURES, "y": [0, 1] * 10 + ["other"]})
+    samples = TableFile(path, "y", "classification").samples(0)
+    assert samples.target.categories == ("0", "1", "other")
+    assert "'other' on line 22" in samples.notes[0]
+
+
+def test_semicolons_suggest_decimal_commas(table):
+    column = read_table(table({"x": ["1,234", "2,500"], "y": "ab"}, ";")).columns[0]
+    assert list(column.numbers) == [1.234, 2.5]
+    assert "ambiguous" in column.notes[0]
 
 
 def test_labels_that_look_alike_are_pointed_out(table):

@@ -49,6 +49,11 @@ FORMS = {
     "title": "Survey of 2024, spring\n\n" + CLEAN,
     "padded title": "Survey,,,\nRows,12,,\n,,,\n" + CLEAN,
     "comments": "# made by a, b, c, d, e\n" + CLEAN + "# end\n",
+    "many comments": "# one of many remarks\n" * 150 + CLEAN,
+    "header as a comment": "# " + saved(" ", spaced),
+    "title as wide as the table": "A survey of things\n" + saved(" ", spaced),
+    "markdown": f"|{'|'.join(NAMES)}|\n|---|---|---|---|\n"
+    + saved("|", rows=[["", *row, ""] for row in ROWS]),
     "sep line": "sep=;\n" + saved(";"),
     "group names": "Body,,Place,\n" + CLEAN,
     "units": HEAD + "cm,kg,,\n" + BODY,

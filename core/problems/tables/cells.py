@@ -4,6 +4,7 @@ Quoting follows the csv module. Unlike a reader that makes an object of each cel
 bytes a cell, and keeps rows of any length along with their line numbers.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -16,6 +17,7 @@ SPACES, WIDE_SPACES, NO_SEPARATOR = " ", "  ", "\n"
 NEWLINE, QUOTE, ESCAPE = b'\n"\x1b'
 CELL_BYTES = 248  # only prose is longer, and its start is enough to tell it apart
 BLOCK_BYTES = 1 << 18
+TILE_ROWS, TILE_COLUMNS = 8192, 10
 ROW_BYTES = 1 << 23
 KEEP_FIRST = np.tri(CELL_BYTES + 1, CELL_BYTES, -1, dtype=np.uint8) * np.uint8(255)
 
@@ -48,6 +50,16 @@ class Grid:
         found = windows[self.start.take(cells, mode="clip").astype(np.intp)]
         characters(found)[:] &= KEEP_FIRST[:, :width].take(length, axis=0)
         return found.view(f"S{width}")
+
+    def columns(self, count: int) -> Iterator[Array]:
+        """The first columns, gathered a tile at a time so that the text is read from the cache."""
+        bands = [
+            self.select(slice(at, at + TILE_ROWS)) for at in range(0, len(self.first), TILE_ROWS)
+        ]
+        for first in range(0, count, TILE_COLUMNS):
+            indices = range(count)[first : first + TILE_COLUMNS]
+            tiles = [[band.column(index) for index in indices] for band in bands]
+            yield from map(np.concatenate, zip(*tiles, strict=True))
 
 
 def characters(cells: Array) -> Array:
@@ -98,7 +110,7 @@ def split(data: bytearray, separator: str) -> Grid:
         filled = np.add.reduceat(length > 0, count.cumsum() - count, dtype=np.int32)
         next_line = line + 1 + np.flatnonzero(block == NEWLINE).searchsorted(row_ends)
         lines = np.append(line, next_line[:-1])
-        parts.append(((start + offset).astype(np.int32), length, count, filled, lines))
+        parts.append((start.astype(np.int32) + offset, length, count, filled, lines))
         offset, line, size = offset + int(row_ends[-1]) + 1, int(next_line[-1]), BLOCK_BYTES
     start, length, count, filled, lines = map(np.concatenate, zip(*parts, strict=True))
     return Grid(data, start, length, count.cumsum() - count, count, filled, lines)
@@ -118,29 +130,29 @@ def _split_block(block: Array, separator: str, line: int) -> tuple[Array, Array,
     end = np.flatnonzero(breaks)
     quote = block == QUOTE
     if has_quotes := quote.any():
-        end = end[~_within_quotes(block, quote, breaks, blank, end, line)]
+        end = end[~_within_quotes(block, quote, breaks, blank, line)]
     last = np.flatnonzero(block.take(end) == NEWLINE)
     end = end[: last.max(initial=-1) + 1]
     row_ends = end[last]
-    start = np.append(0, end + 1)[:-1]
+    start = np.zeros_like(end)
+    np.add(end[:-1], 1, out=start[1:])
     start, end = _trim(blank, start, end)
     if has_quotes:
         wrapped = quote.take(start) & quote.take(end - 1) & (end - start > 1)
         start, end = _trim(blank, start + wrapped, end - wrapped)
-    length = (end - start).clip(0, CELL_BYTES).astype(np.uint8)
+    length = (end - start).astype(np.int32).clip(0, CELL_BYTES).astype(np.uint8)
     return start, length, np.diff(last, prepend=-1), row_ends
 
 
-def _within_quotes(
-    block: Array, quote: Array, breaks: Array, blank: Array, places: Array, line: int
-) -> Array:
+def _within_quotes(block: Array, quote: Array, breaks: Array, blank: Array, line: int) -> Array:
+    """For each break, whether it is part of a quoted cell."""
     left, right = _runs(quote)
-    odd = (right - left) & 1 == 1  # a doubled quote changes nothing
-    left, right = left[odd], right[odd]
-    after, before = _trim(blank, right, left)
+    odd = np.flatnonzero((right - left) & 1 == 1)  # a doubled quote changes nothing
+    left, right = left.take(odd), right.take(odd)
+    after, before = _trim(blank, right, left.copy())
     # A quote at the start of a cell opens or closes. Any other closes, or is an inch mark.
     at_start = breaks.take(before - 1)
-    flips = at_start.cumsum()
+    flips = at_start.cumsum(dtype=np.int32)
     is_open = np.append(False, (flips - np.maximum.accumulate(flips * ~at_start)) & 1 == 1)
     # A stray quote pairs with the opening quote of a later row, and would swallow all between.
     closed_early = np.flatnonzero(is_open[:-1] & ~breaks.take(after))
@@ -150,7 +162,10 @@ def _within_quotes(
         if len(runaway):
             where = line + lines[runaway[0] - 1]
             raise SettingError("file", f"line {where} opens a quote that is never closed")
-    return is_open.take(left.searchsorted(places))
+    events = breaks.copy()
+    events[left] = True
+    ranks = np.flatnonzero(breaks.take(np.flatnonzero(events)))
+    return is_open.take(ranks - np.arange(len(ranks)))
 
 
 def _runs(mask: Array) -> tuple[Array, Array]:
@@ -160,13 +175,12 @@ def _runs(mask: Array) -> tuple[Array, Array]:
 
 
 def _trim(blank: Array, start: Array, end: Array) -> tuple[Array, Array]:
-    """Starts moved forward, and ends moved back, past any blanks."""
+    """Starts moved forward, and ends moved back, past any blanks, in place."""
     if not blank.any():
         return start, end
     leading, trailing = np.flatnonzero(blank.take(start)), np.flatnonzero(blank.take(end - 1))
     if len(leading) or len(trailing):
         left, right = _runs(blank)
-        start, end = start.copy(), end.copy()
         start[leading] = right[right.searchsorted(start[leading], side="right")]
         end[trailing] = left[left.searchsorted(end[trailing]) - 1]
     return start, end

@@ -40,7 +40,8 @@ def holds_numbers(cells: Cells, values: Array) -> bool:
 
 def judge_numbers(name: str, values: Array, unnamed_first: bool) -> tuple[Kind, str | None]:
     """The kind of a numeric column, and the reason to leave it out."""
-    values = values[~np.isnan(values)]
+    gaps = np.isnan(values)
+    values = values[~gaps] if gaps.any() else values
     if len(values) < 4 or (values != values.round()).any():
         return "number", None
     low, high = values.min(), values.max()
@@ -51,8 +52,9 @@ def judge_numbers(name: str, values: Array, unnamed_first: bool) -> tuple[Kind, 
             return "date", "it holds dates"
     if (unnamed_first or ID_NAME.search(name)) and len(np.unique(values)) > len(values) / 2:
         return "id", "it identifies the rows"
-    # Counters start at 0, 1 or a round number, and may be shuffled or have lost some rows.
-    starts_count = low in (0, 1) or (low >= 100 and low % 100 <= 1 and not 1800 <= low <= 2100)
+    # A counter may be shuffled or have lost some rows. Ages and years only look like one.
+    years = low >= 1700 and high <= 2100
+    starts_count = low in (0, 1) or (low > 1 and high > 120 and not years)
     dense = len(values) > 5 and len(values) <= high - low + 1 <= 1.1 * len(values)
     if starts_count and dense and len(np.unique(values)) == len(values):
         in_order = (np.diff(values) > 0).all() or (np.diff(values) < 0).all()

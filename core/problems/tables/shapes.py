@@ -80,6 +80,7 @@ def form_of(shape: bytes, mark: Mark) -> Form | None:
     )
 
 
+@lru_cache(maxsize=4096)
 def is_number(shape: bytes) -> bool:
     return bool(form_of(shape, ".") or form_of(shape, ","))
 
@@ -99,22 +100,27 @@ def sort_of(cell: str) -> Literal["missing", "value", "word"]:
 def evaluate(cells: Array, shape: bytes, form: Form) -> Array:
     """The numbers in cells of one shape: exact to 15 digits, and to the last bit or two beyond."""
     places = [place for place, byte in enumerate(shape) if byte == ord("0")]
-    figures = characters(cells) - np.uint8(ord("0"))
-
-    def integer(places: list[int]) -> Array:
-        return figures[:, places] @ 10.0 ** np.arange(len(places) - 1, -1, -1)
-
+    codes = characters(cells)
+    number = _integer(codes, places[: form.digits])
     ten = np.float64(10) if form.digits <= EXACT_DIGITS else np.longdouble(10)
-    mantissa = places[: form.digits]
-    number = integer(mantissa[:EXACT_DIGITS])
-    for start in range(EXACT_DIGITS, form.digits, EXACT_DIGITS):
-        part = mantissa[start : start + EXACT_DIGITS]
-        number = number * ten ** len(part) + integer(part)
     with np.errstate(all="ignore"):
         if form.exponent_sign:
-            power = form.exponent_sign * integer(places[form.digits :]).astype(int) - form.decimals
-            scale = (ten ** np.arange(abs(power).max() + 1))[abs(power)]
+            exponent = form.exponent_sign * _integer(codes, places[form.digits :]).astype(int)
+            power = exponent - form.decimals
+            scale = (ten ** np.arange(abs(power).max() + 1)).take(abs(power))
             number = np.where(power < 0, number / scale, number * scale)
         else:
-            number /= ten**form.decimals
+            number = number / ten**form.decimals
         return form.sign * number.astype(np.float64, copy=False)
+
+
+def _integer(codes: Array, places: list[int]) -> Array:
+    """The number that the digits at these places spell, in the narrowest type that holds it."""
+    if len(places) > 9:
+        shift = np.uint64(10**9) if len(places) <= 19 else np.longdouble(10**9)
+        return _integer(codes, places[:-9]) * shift + _integer(codes, places[-9:])
+    number = np.zeros(len(codes), np.uint32)
+    for place in places:
+        number *= 10
+        number += codes[:, place]
+    return number - np.uint32(ord("0") * int("1" * len(places)) % 2**32)

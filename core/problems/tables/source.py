@@ -18,6 +18,7 @@ from optplay.core.problems.tables.table import (
     Table,
     TableColumn,
     cells_of,
+    cite,
     counted,
     is_unnamed,
     listed,
@@ -136,10 +137,12 @@ def _target(table: Table, index: int, task: TaskName | None, notes: list[str]) -
         notes += column.notes
     else:
         cells = cells_of(table.layout, index)
-        if column.numbers is not None and task is None:  # a stray word is not one more class
-            cells = Cells(np.where(np.isnan(column.numbers), b"", cells.cells))
         if task is None:
             notes += column.notes
+            if column.numbers is not None:  # a stray word is not one more class
+                cells = Cells(np.where(np.isnan(column.numbers), b"", cells.cells))
+        elif column.numbers is not None and len(rows := cells.strays(column.numbers)):
+            notes.append(f"In {name}, words count as classes: {cite(table.layout, cells, rows)}.")
         target = cells.labels(column.name, keep_case=True)
         levels = len(target.categories or ())
         if levels > limits.CLASSES:

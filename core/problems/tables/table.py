@@ -49,7 +49,10 @@ def _read_table(path: Path, _stamp: object, decimal: Mark | None, header: bool |
     layout = read_layout(path, header)
     names = column_names(layout)
     mark = decimal or usual_mark(layout)
-    columns = [_read_column(layout, i, name, mark, bool(decimal)) for i, name in enumerate(names)]
+    columns = [
+        _read_column(layout, index, names[index], Cells(cells), mark, bool(decimal))
+        for index, cells in enumerate(layout.grid.columns(layout.width))
+    ]
     while len(columns) > 1 and columns[-1].kind == "empty" and is_unnamed(layout, len(columns) - 1):
         columns.pop()  # left by a separator at the end of each line
     return Table(
@@ -100,8 +103,9 @@ def usual_mark(layout: Layout) -> Mark:
     return habit if points == commas else "." if points > commas else ","
 
 
-def _read_column(layout: Layout, index: int, name: str, mark: Mark, sure: bool) -> TableColumn:
-    cells = cells_of(layout, index)
+def _read_column(
+    layout: Layout, index: int, name: str, cells: Cells, mark: Mark, sure: bool
+) -> TableColumn:
     some_numbers = sum(map(is_number, cells.sample)) > len(cells.sample) / 10
     numbers = cells.numbers(mark) if some_numbers else None
     examples = tuple(dict.fromkeys(map(tidy, cells.cells[cells.present[:20]].tolist())))[:4]

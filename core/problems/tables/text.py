@@ -84,7 +84,8 @@ def read_text(path: Path) -> tuple[bytearray, str]:
 
 
 def _count(data: bytearray, byte: bytes) -> int:
-    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord(byte)))
+    blocks = np.array_split(np.frombuffer(data, np.uint8), 1 + (len(data) >> 18))
+    return sum(int(np.count_nonzero(block == ord(byte))) for block in blocks)
 
 
 def _encoding(data: bytearray) -> str | None:

@@ -54,9 +54,12 @@ class Cells:
 
     def numbers(self, default: Mark) -> Numbers:
         """`default` is the decimal mark to assume if no cell shows which it is."""
-        sizes = np.bincount(self.index)
-        order = self.index.astype(np.min_scalar_type(len(sizes))).argsort(kind="stable")
-        stops = sizes.cumsum()
+        small = self.index.astype(np.min_scalar_type(len(self.shapes)))  # sorts by radix
+        order = small.argsort(kind="stable")
+        stops = small.take(order).searchsorted(
+            np.arange(len(self.shapes), dtype=small.dtype), "right"
+        )
+        sizes = np.diff(stops, prepend=0)
         groups = [
             (shape, order[stop - size : stop], form_of(shape, "."), form_of(shape, ","))
             for shape, size, stop in zip(self.shapes.tolist(), sizes, stops, strict=True)
