@@ -204,3 +204,10 @@ def test_importing_loads_no_detector():
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "numpy" in modules
     assert "charset_normalizer" not in modules
+
+
+@pytest.mark.filterwarnings("error")
+def test_the_widest_range_overflows_nothing(table):
+    column = read_table(table({"x": ["1e308", "-1e308", 0] * 3, "y": MEASURES})).columns[0]
+    assert column.kind == "number"
+    assert column.numbers[0] == pytest.approx(1e308)

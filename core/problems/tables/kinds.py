@@ -44,7 +44,7 @@ def judge_numbers(name: str, values: Array, unnamed_first: bool) -> tuple[Kind, 
     values = values[~gaps] if gaps.any() else values
     if len(values) < 4 or (values != values.round()).any():
         return "number", None
-    low, high = values.min(), values.max()
+    low, high = float(values.min()), float(values.max())
     if DATE_NAME.search(name):
         spans = [(19_000_101, 21_001_231), (6e8, 4e9), (6e11, 4e12)]  # 20240131, epoch s and ms
         spans += [(20_000, 60_000)] if "dat" in name.lower() else []  # a spreadsheet's days
