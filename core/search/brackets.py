@@ -66,7 +66,7 @@ class BracketStrategy(Strategy):
 
     def rungs_within(self, budget: int, cuts: int, steps: int) -> list[Rung]:
         """The widest bracket that a budget pays for. It must pay for one whole trial."""
-        widths = range(1, budget + 1)
+        widths = range(1, min(budget, 10**18) + 1)
         trials = bisect_right(widths, budget, key=lambda n: price(self.rungs(n, cuts, steps)))
         return self.rungs(trials, cuts, steps)
 

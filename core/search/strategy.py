@@ -22,7 +22,7 @@ from optplay.core.method import Method
 from optplay.core.params import Param
 from optplay.core.search.space import Space
 from optplay.core.search.trial import Outcome, Params, Proposal, Trial
-from optplay.core.search.views import MOST_POINTS, PointsView, View
+from optplay.core.search.views import PointsView, View, thinned
 
 TRIALS = Param(None, "How many settings to try.", int, least=1, limit=limits.TRIALS)
 
@@ -86,7 +86,7 @@ class Search:
 
     def view(self, key: str | None = None) -> View:
         """The strategy at work; `key` picks the setting, in views along one. Changes nothing."""
-        shown = self.trials[:: len(self.trials) // MOST_POINTS + 1]
+        shown = thinned(self.trials)
         return PointsView(self.job.space.keys, [t.params for t in shown], [t.cost for t in shown])
 
     def _propose(self) -> list[Proposal]:

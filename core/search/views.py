@@ -1,10 +1,16 @@
 """Snapshots of a strategy at work: small, picklable, and made of plain values."""
 
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, TypeVar
 
 from optplay.core.search.trial import Params
 
 MOST_POINTS = 1_000  # more than a terminal's plot can tell apart
+
+T = TypeVar("T")
+
+
+def thinned(entries: list[T]) -> list[T]:
+    return entries[:: len(entries) // MOST_POINTS + 1]
 
 
 class PointsView(NamedTuple):

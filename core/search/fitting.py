@@ -1,0 +1,82 @@
+"""Choosing a Gaussian process's length scales, noise and warp by marginal likelihood."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from optplay.core.arrays import Array
+from optplay.core.search.descent import descend
+from optplay.core.search.gaussian_process import LEAST_NOISE, GaussianProcess, Kernel
+from optplay.core.search.warp import Warp
+
+LENGTHS = (1e-3, 50.0)
+NOISES = (LEAST_NOISE, 3.0)
+
+# Where each part lies in `Model.logs`
+LOG_LENGTHS, LOG_NOISE, SHAPE = slice(-4), -4, slice(-3, None)
+
+
+class Model(NamedTuple):
+    process: GaussianProcess
+    warp: Warp
+    logs: Array  # of the lengths and the noise, then the warp's shape
+
+    def costs(self, heights: Array) -> Array:
+        return self.warp.costs(self.logs[SHAPE], heights)
+
+
+class Evidence:
+    """How well each choice of `Model.logs` explains the costs."""
+
+    def __init__(self, points: Array, costs: Array, categorical: Array) -> None:
+        self.points, self.categorical, self.warp = points, categorical, Warp(costs)
+        size = points.shape[1]
+        self.box = (
+            np.append(np.log([LENGTHS[0]] * size + [NOISES[0]]), self.warp.lowest),
+            np.append(np.log([LENGTHS[1]] * size + [NOISES[1]]), self.warp.highest),
+        )
+        # A normal prior on the logs. Distances grow as √size, so the expected length does too.
+        # The lengths are thought alike, until the costs show otherwise.
+        self.typical = np.append(np.log([0.3 * np.sqrt(size)] * size + [1e-8]), self.warp.typical)
+        covariance = np.diag(np.square([0.7] * size + [8.0, 3.0, 3.0, 3.0]))
+        covariance[LOG_LENGTHS, LOG_LENGTHS] += 1.2**2
+        self._precision = np.linalg.inv(covariance)
+
+    def process(self, logs: Array, heights: Array) -> GaussianProcess:
+        kernel = Kernel(np.exp(logs[LOG_LENGTHS]), np.exp(logs[LOG_NOISE]), self.categorical)
+        return GaussianProcess(kernel, self.points, heights)
+
+    def surprise(self, logs: Array) -> tuple[float, Array]:
+        """Minus the log posterior, and its gradient. The Jacobian makes warps comparable."""
+        heights, d_heights, jacobian, d_jacobian = self.warp.heights(logs[SHAPE])
+        likelihood, d_kernel, pull = self.process(logs, heights).log_likelihood()
+        d_prior = self._precision @ (self.typical - logs)
+        prior = d_prior @ (logs - self.typical) / 2
+        gradient = np.append(d_kernel, d_heights @ pull + d_jacobian) + d_prior
+        return -(likelihood + jacobian + prior), -gradient
+
+
+def fit(points: Array, costs: Array, categorical: Array, last: Model | None, afresh: bool) -> Model:
+    """The most probable model, sought from the `last` one and, if `afresh`, from two others."""
+    evidence = Evidence(points, costs, categorical)
+    starts = [last.logs if last else evidence.typical]
+    if afresh:  # two explanations that the gradient seldom leads to
+        noisy, smooth = evidence.typical.copy(), evidence.typical.copy()
+        noisy[LOG_NOISE] = np.log(1e-2)
+        smooth[LOG_LENGTHS] += 2
+        smooth[SHAPE] = evidence.warp.highest
+        starts += [noisy, smooth]
+
+    def objective(rows: Array) -> tuple[Array, Array]:
+        values, gradients = zip(*map(evidence.surprise, rows), strict=True)
+        return np.array(values), np.array(gradients)
+
+    ends = [
+        descend(
+            objective, start[None], evidence.box, first_step=0.5, evaluations=15, tolerance=0.01
+        )
+        for start in starts
+    ]
+    logs = min(ends, key=lambda end: end[1][0])[0][0]
+    heights = evidence.warp.heights(logs[SHAPE])[0]
+    return Model(evidence.process(logs, heights), evidence.warp, logs)
