@@ -1,0 +1,117 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+
+from optplay.core import limits
+from optplay.core.arrays import Array
+from optplay.core.errors import SettingError
+from optplay.core.params import param
+from optplay.core.search.controller import STOP, Controller
+from optplay.core.search.dimensions import Choice
+from optplay.core.search.strategy import Job, Search, Strategy
+from optplay.core.search.trial import Params, Proposal, Trial
+from optplay.core.search.views import ControllerView, LayerView, View, thinned
+
+ACTIVATIONS = ("relu", "tanh", "sigmoid")
+VIEWED_STRINGS = 256
+
+
+class Nas(Strategy):
+    """An RNN writes each of `trials` networks (128 if unset) as a width and activation per layer.
+
+    The child's rank on validation rows is its reward, and REINFORCE makes good strings likelier.
+    """
+
+    name = "nas"
+    core = True
+    formula = (
+        "R = the share of the children so far that this one beats\n"
+        "θ ← θ + lr · mean((R − b) ∇ log P(string; θ))\n"
+        "b ← decay · b + (1 − decay) · mean(R)"
+    )
+    helps = (
+        "When architecture matters and hundreds of children can be trained. It chooses `hidden`"
+        " itself, and `activation` from the space's list, or else relu, tanh and sigmoid; the"
+        " space's other settings are drawn at random."
+    )
+    hurts = "On small budgets it is seldom better than random architectures: compare with lr = 0."
+    paper = "Zoph and Le 2017, Neural Architecture Search with Reinforcement Learning"
+    needs_steps = "judges networks by how they train"
+    own_keys = ("hidden", "activation")
+
+    depth: int = param(3, "The most hidden layers.", least=1, limit=limits.LAYERS)
+    min_width: int = param(8, "The narrowest layer; widths double from here.", least=1)
+    max_width: int = param(128, "The widest layer.", least=1, limit=limits.PARAMETERS)
+    batch: int = param(8, "Children trained for each update.", least=1, limit=limits.RUNS)
+    lr: float = param(0.3, "The controller's rate; 0 is random search.", least=0, most=100)
+    decay: float = param(0.5, "How much of the baseline each update keeps.", least=0, below=1)
+
+    def check(self) -> None:
+        if self.min_width > self.max_width:
+            reason = f"must be at most max_width ({self.max_width}), not {self.min_width}"
+            raise SettingError("strategy.min_width", reason)
+
+    @property
+    def widths(self) -> list[int]:
+        doublings = ((self.max_width - 1) // self.min_width).bit_length()
+        return [self.min_width << doubling for doubling in range(doublings)] + [self.max_width]
+
+    def _begin(self, job: Job) -> Search:
+        return NasSearch(job, self)
+
+
+class NasSearch(Search):
+    def __init__(self, job: Job, strategy: Nas) -> None:
+        super().__init__(job, job.count(default=128))
+        self._strategy = strategy
+        dimensions = {dimension.key: dimension for dimension in job.space.dimensions}
+        listed = dimensions.get("activation")
+        names = listed.options if isinstance(listed, Choice) else ()
+        self._activations = [name for name in names if isinstance(name, str)] or [*ACTIVATIONS]
+        self._widths = strategy.widths
+        others = tuple(each for key, each in dimensions.items() if key not in strategy.own_keys)
+        self._others = replace(job.space, dimensions=others)
+        self._controller = Controller(
+            len(self._widths), len(self._activations), strategy.depth, self._rng
+        )
+        self._baseline = 0.5  # the mean reward of the first batch, which is ranked against itself
+        self._sorted_costs = np.empty(0)
+        self._mean_costs: list[float] = []
+
+    def _propose(self) -> list[Proposal]:
+        count = min(self._strategy.batch, self.planned_trials - len(self.trials))
+        if not count:
+            return []
+        self._rollout = self._controller.sample(self._rng, count)
+        pairs = zip(self._rollout.tokens.T, self._others.sample(self._rng, count), strict=True)
+        return self._whole_trials(self._architecture(string) | others for string, others in pairs)
+
+    def _architecture(self, string: Array) -> Params:
+        meanings = [None, *self._widths, *self._activations]
+        words = [meanings[token] for token in string if token != STOP]
+        return {"hidden": words[0::2], "activation": words[1::2]}
+
+    def _review(self, told: list[Trial]) -> None:
+        # Ranks make one rate suit every metric, and give a child that failed the least reward.
+        costs = np.array([trial.cost for trial in told])
+        finite = costs[np.isfinite(costs)]
+        self._mean_costs.append(float((finite / len(finite)).sum()) if len(finite) else math.nan)
+        known = self._sorted_costs = np.sort(np.append(self._sorted_costs, costs), kind="stable")
+        places = (known.searchsorted(costs, "left") + known.searchsorted(costs, "right")) / 2
+        rewards = 1 - places / len(known)
+        self._controller.reinforce(self._rollout, rewards - self._baseline, self._strategy.lr)
+        self._baseline += (1 - self._strategy.decay) * (rewards.mean() - self._baseline)
+
+    def view(self, key: str | None = None) -> View:
+        rollout = self._controller.sample(np.random.default_rng(0), VIEWED_STRINGS)
+        layers = []
+        for position in range(0, len(rollout.tokens), 2):
+            reached = rollout.chosen[position]
+            among = reached if reached.any() else ~reached
+            first, second = rollout.probabilities[position : position + 2, among].mean(axis=1)
+            widths = dict(zip(self._widths, first[1:].tolist(), strict=False))
+            shares = second[-len(self._activations) :].tolist()
+            activations = dict(zip(self._activations, shares, strict=True))
+            layers.append(LayerView(float(reached.mean()), float(first[STOP]), widths, activations))
+        return ControllerView(layers, thinned(self._mean_costs))
