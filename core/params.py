@@ -54,11 +54,11 @@ class Param:
             number: Any = value
             if self.limit is not None and self.limit < number < math.inf:
                 raise SettingError(key, over_limit(int(number), self.limit, key.split(".")[-1]))
-            if self._allows(number):
+            if self.allows(number):
                 return self.type(number)
         raise SettingError(key, f"must be {self.describe()}, not {quoted(value)}")
 
-    def _allows(self, number: float) -> bool:
+    def allows(self, number: float) -> bool:
         return (
             abs(number) < (2**63 if self.type is int else 1e300)
             and (self.type is float or number == int(number))

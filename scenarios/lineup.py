@@ -67,7 +67,7 @@ def check(scenario: Scenario) -> list[Settings]:
         for run in scenario.entries:
             with blaming(f"run {quoted(run.label)}" if len(scenario.runs) > 1 else ""):
                 checked.append(resolve(scenario.table_of(run)))
-                _scripted(scenario, run, checked[-1])
+                scripted(scenario, run, checked[-1])
         if (runs := sum(settings.repeats for settings in checked)) > limits.RUNS:
             raise SettingError("repeats", limits.over_limit(runs, limits.RUNS, "runs"))
         networks = [(s.repeats, s.problem) for s in checked if isinstance(s.problem, Learning)]
@@ -92,12 +92,13 @@ def line_up(scenario: Scenario, tick: Tick, tunings: dict[Settings, Tuning]) -> 
             tuning = tunings[alone]
             settings = replace(settings, lr=tuning.lr, sweep=False)
         for seed in range(settings.seed, settings.seed + settings.repeats):
-            plan = _scripted(scenario, run, replace(settings, seed=seed, repeats=1))
+            plan = scripted(scenario, run, replace(settings, seed=seed, repeats=1))
             entrants.append(Entrant(run.label, plan, tuning))
     return entrants
 
 
-def _scripted(scenario: Scenario, run: Run, settings: Settings) -> Plan:
+def scripted(scenario: Scenario, run: Run, settings: Settings) -> Plan:
+    """A run's plan, with the changes that its cues make."""
     plan = Plan(settings)
     for number, cue in sorted(enumerate(scenario.cues, 1), key=lambda entry: entry[1].at):
         if cue.set and cue.run in (None, run.label):

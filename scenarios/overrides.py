@@ -32,7 +32,7 @@ def with_overrides(scenario: Scenario, options: Mapping[str, Sequence[Any]]) -> 
 
 def _set(scenario: Scenario, key: str, value: object) -> Scenario:
     setting, parameter = split_key(key)
-    if parameter and scenario.runs:
+    if parameter and any(setting in run.settings for run in scenario.runs):
         runs = [
             Run(run.label, overlay(run.settings, {key: value})) if takes else run
             for run, takes in zip(scenario.runs, _takers(scenario, key), strict=True)

@@ -61,10 +61,7 @@ class RecordWriter:
         title = scenario.title or _problem_name(scenario)
         writer = cls(_claim(out) if out else _new_folder(title))
         try:
-            if taken := [
-                name for name in (LOG, SCENARIO, WEIGHTS) if (writer.path / name).exists()
-            ]:
-                raise InputError(f"{out} already holds a record's {taken[0]}; choose another --out")
+            refuse_if_taken(writer.path)
             replace_file(writer.path / SCENARIO, text.encode())
             header = Header(FORMAT, kind, datetime.now().astimezone(), title)
             replace_file(writer.path / LOG, _encoder.encode_lines([header]))
@@ -103,6 +100,11 @@ class RecordWriter:
         trace: TracebackType | None,
     ) -> None:
         self.close()
+
+
+def refuse_if_taken(out: Path) -> None:
+    if taken := [name for name in (LOG, SCENARIO, WEIGHTS) if (out / name).exists()]:
+        raise InputError(f"{out} already holds a record's {taken[0]}; choose another --out")
 
 
 def _claim(out: Path) -> Path:

@@ -34,8 +34,8 @@ def run_recorded(
     return race.results
 
 
-def record_finished(race: Race, out: Path | None = None) -> Path:
-    """A record of a race that has already been played."""
+def record_race(race: Race, out: Path | None) -> Path:
+    """A record of a race as far as it has been played."""
     with new_record(pinned(race.scenario, race.entrants), out) as record:
         _save_weights(race, record)
         record.append(race.results.as_events())
@@ -46,7 +46,7 @@ def _save_weights(race: Race, record: RecordWriter) -> None:
     kept = [
         (run.label, entrant.plan.at(run.final.step), state.model, run.final.val_loss)
         for index, (run, entrant) in enumerate(zip(race.results.runs, race.entrants, strict=True))
-        if (state := race.final_state(index))
+        if run.status and (state := race.final_state(index))
     ]
     save_models(record.path, kept)
 

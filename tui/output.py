@@ -124,7 +124,7 @@ class ProgressLine:
     """A bar that redraws in place on a terminal, and is an occasional line in a log file."""
 
     def __init__(self, printer: Printer) -> None:
-        from optplay.tui.terminal.detect import _is_dumb as is_dumb
+        from optplay.tui.terminal.detect import is_dumb
 
         self._printer = printer
         self._live = sys.stderr.isatty() and not is_dumb()

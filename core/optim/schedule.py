@@ -26,6 +26,11 @@ class Schedule(Method):
         """Called with the validation loss (the loss, on a landscape) and the base rate."""
         return feedback
 
+    @property
+    def listens(self) -> bool:
+        """Whether the loss has any effect on this schedule."""
+        return type(self).react is not Schedule.react
+
     def with_warmup(self, t: int, steps: int, warmup: int) -> float:
         """A linear ramp over `warmup` steps, then the schedule over the rest from its own t = 0."""
         if t < warmup:

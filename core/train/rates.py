@@ -6,14 +6,14 @@ from typing import cast
 import numpy as np
 
 from optplay.core.arrays import Array, PerRun
-from optplay.core.optim.schedule import Feedback, Schedule
+from optplay.core.optim.schedule import Feedback
 from optplay.core.settings.resolved import Settings
 
 
 class Rates:
     def __init__(self, runs: Sequence[Settings], feedback: Sequence[Feedback]) -> None:
         self.feedback = list(feedback)
-        self.listens = any(type(run.schedule).react is not Schedule.react for run in runs)
+        self.listens = any(run.schedule.listens for run in runs)
         self._runs = runs
         self._base = np.array([run.lr for run in runs], np.float64)
         courses = [(run.schedule, run.warmup) for run in runs]

@@ -5,12 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from optplay.core.errors import InputError, quoted, suggestion
+from optplay.core.errors import InputError, SettingError, quoted, suggestion
 from optplay.tui import options
 from optplay.tui.commands.run import run_plainly
 
 if TYPE_CHECKING:
     from optplay.scenarios.scenario import Scenario
+    from optplay.tui.app.frame import Opening, OptplayApp
 
 
 @click.command(short_help="Open the playground. This is what plain `optplay` does.")
@@ -21,10 +22,7 @@ if TYPE_CHECKING:
 @options.ascii_option
 @options.plugin_option
 @options.workers_option
-@click.pass_context
 def play(
-    ctx: click.Context,
-    /,
     scenario: str | None,
     as_json: bool,
     out: Path | None,
@@ -40,32 +38,56 @@ def play(
 
     typed = options.typed_settings(given)
     if as_json or not can_run_app():
-        run_plainly(_opening_scenario(ctx, scenario, typed), as_json, out, ascii)
+        run_plainly(_scenario(scenario, typed), as_json, out, ascii)
         return
+    from optplay.scenarios.live.trainer import Trainer
     from optplay.tui.app.launch import launch
 
-    launch(lambda: _opening_scenario(ctx, scenario, typed), ascii=ascii, out=out, workers=workers)
-
-
-def _opening_scenario(ctx: click.Context, name: str | None, typed: dict[str, str]) -> "Scenario":
-    from optplay.scenarios.opening import with_a_problem
-
+    trainer = Trainer()  # it loads on another core while this process loads the app
     try:
-        return with_a_problem(options.scenario_from(name, typed))
-    except InputError:
-        group: Any = ctx.find_root().command
-        hint = suggestion(name or "", group.commands)
-        if name and name.isalpha() and hint.startswith("did") and not _exists(name):
-            raise InputError(
-                f"no command, scenario or file is called {quoted(name)}; {hint}"
-            ) from None
-        raise
+        if out:
+            from optplay.scenarios.record import refuse_if_taken
+
+            refuse_if_taken(out)
+        opening = _opening(_scenario(scenario, typed), is_users_own=bool(typed))
+        launch(opening, ascii, out, workers, trainer)
+    finally:
+        trainer.close()
 
 
-def _exists(name: str) -> bool:
+def _opening(scenario: "Scenario", is_users_own: bool) -> "Opening":
+    """Checks the scenario, so that bad input is refused before the screen is taken over."""
+    from optplay.scenarios.lineup import check
+    from optplay.scenarios.live.setup import Setup
+
+    preview = "file" in scenario.settings and not scenario.source
+    try:
+        check(scenario)
+    except SettingError as error:
+        if not (preview and error.key == "target" and "target" not in scenario.settings):
+            raise
+
+    async def opening(app: "OptplayApp") -> None:
+        tab = await app.show_tab("play")
+        if preview:
+            tab.preview_table(Setup.of(scenario), scenario.settings)
+        else:
+            tab.open(scenario)
+            tab.is_users_own = is_users_own
+
+    return opening
+
+
+def _scenario(name: str | None, typed: dict[str, str]) -> "Scenario":
+    from optplay.scenarios.opening import with_a_problem
     from optplay.scenarios.reading import lesson_files
 
-    return Path(name).exists() or name in lesson_files()
+    group: Any = click.get_current_context().find_root().command
+    if name and name.isalpha() and not Path(name).exists() and name.lower() not in lesson_files():
+        hint = suggestion(name, [*group.commands, *lesson_files()])
+        hint = hint if hint.startswith("did") else "see `optplay --help`"
+        raise InputError(f"no command, scenario or file is called {quoted(name)}; {hint}")
+    return with_a_problem(options.scenario_from(name, typed))
 
 
 COMMANDS = [play]

@@ -12,10 +12,10 @@ from optplay.tui.draw.palette import Look
 def can_run_app() -> bool:
     """Whether there is a terminal for a full-screen app; if not, print the plain report."""
     streams = sys.__stdin__, sys.__stdout__, sys.__stderr__  # Textual draws on stderr
-    return all(stream and stream.isatty() for stream in streams) and not _is_dumb()
+    return all(stream and stream.isatty() for stream in streams) and not is_dumb()
 
 
-def _is_dumb() -> bool:
+def is_dumb() -> bool:
     return os.environ.get("TERM") in ("dumb", "unknown")
 
 
@@ -30,7 +30,7 @@ def wants_ascii() -> bool:
 
 def color_count() -> int:
     """TRUECOLOR, 256, 16, or 0 under NO_COLOR."""
-    if os.environ.get("NO_COLOR") or _is_dumb():
+    if os.environ.get("NO_COLOR") or is_dumb():
         return 0
     term = os.environ.get("TERM", "")
     if os.environ.get("COLORTERM") in ("truecolor", "24bit") or term.endswith(

@@ -1,0 +1,1 @@
+"""A race that the user edits while it trains in a process of its own."""

@@ -1,0 +1,141 @@
+"""The app: a top line, one tab at a time, and a line of keys."""
+
+from collections.abc import Awaitable, Callable, Iterable
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, TypeAlias
+
+from textual.app import ComposeResult, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.containers import Container
+from textual.screen import Screen
+
+from optplay.scenarios.live.trainer import Trainer
+from optplay.scenarios.scenario import Scenario
+from optplay.tui.app.bars import KeyBar, TopLine
+from optplay.tui.app.keys import actions_of
+from optplay.tui.app.tab import Tab
+from optplay.tui.terminal.app import TerminalApp
+from optplay.tui.text import plain
+
+if TYPE_CHECKING:
+    from optplay.tui.play.tab import PlayTab
+
+TABS = {"play": "PlayTab", "search": "SearchTab", "lessons": "LessonsTab", "history": "HistoryTab"}
+
+Opening: TypeAlias = Callable[["OptplayApp"], Awaitable[object]]
+
+
+class OptplayApp(TerminalApp):
+    """`opening` is what it does first, such as `lambda app: app.open_scenario(scenario)`."""
+
+    TITLE = "optplay"
+    CSS_PATH = "frame.tcss"
+    AUTO_FOCUS = None
+    ALLOW_SELECT = False
+    COMMAND_PALETTE_BINDING = "colon"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(
+            Binding(str(number), f"tab('{name}')", f"{name.capitalize()} tab", show=False)
+            for number, name in enumerate(TABS, 1)
+        ),
+        Binding("T", "toggle_dark", "Light or dark theme", show=False),
+        Binding("colon,ctrl+p", "command_palette", "Command palette", show=False),
+        Binding("question_mark", "help", "help", tooltip="Help"),
+        Binding("q,ctrl+c", "quit", "quit", tooltip="Quit"),
+    ]
+
+    def __init__(
+        self,
+        opening: Opening,
+        ascii: bool = False,
+        out: Path | None = None,
+        search_workers: int | None = None,
+        trainer: Trainer | None = None,
+    ) -> None:
+        super().__init__(ascii)
+        self.out = out  # where the user asked for the record to go
+        self.search_workers = search_workers
+        self.trainer = trainer  # started early, for the Play tab to take over
+        self.last_words: list[str] = []  # printed once the terminal is restored
+        self.tabs: dict[str, Tab] = {}  # those opened so far
+        self.tab: Tab | None = None
+        self._opening = opening
+        self._top_line = TopLine(list(TABS))
+        self._body = Container(id="tabs")
+
+    def compose(self) -> ComposeResult:
+        yield self._top_line
+        yield self._body
+        yield KeyBar()
+
+    async def on_mount(self) -> None:
+        await self._opening(self)
+
+    @property
+    def play(self) -> "PlayTab | None":
+        """The Play tab, if it has been opened. Its `setup` and `results` are the user's race."""
+        return self.tabs.get("play")  # type: ignore[return-value]
+
+    async def show_tab(self, name: str) -> Any:
+        """Bring a tab into view, and return it."""
+        if name not in self.tabs:
+            self.tabs[name] = getattr(import_module(f"optplay.tui.{name}.tab"), TABS[name])(id=name)
+            await self._body.mount(self.tabs[name])
+        if (tab := self.tabs[name]) is not self.tab:
+            previous, self.tab = self.tab, tab
+            tab.display = True
+            if previous:
+                previous.display = False
+                previous.closed()
+            self.screen_stack[0].set_focus(None)
+            tab.opened()
+            self.refresh_status()
+        return tab
+
+    async def open_scenario(
+        self, scenario: Scenario, replay: bool = False, speed: float = 1.0
+    ) -> None:
+        """Play a scenario, or in a replay of one that has a [search], watch the search."""
+        if replay and scenario.search is not None:
+            (await self.show_tab("search")).replay(scenario, speed)
+        else:
+            (await self.show_tab("play")).open(scenario, replay, speed)
+
+    async def open_record(self, path: Path, replay: bool = False, speed: float = 1.0) -> None:
+        """Show a record and follow whatever is added to it; in a replay, from its start."""
+        from optplay.scenarios.record_reader import RecordReader
+
+        name = "search" if RecordReader(path).header.kind == "search" else "play"
+        (await self.show_tab(name)).open_record(path, replay, speed)
+
+    def tell(self, message: str, bad: bool = False) -> None:
+        """A passing notice. The message stays text."""
+        self.notify(plain(message), severity="error" if bad else "information", markup=False)
+
+    def refresh_status(self) -> None:
+        if self.tab:
+            self._top_line.show(str(self.tab.id), self.tab.status())
+
+    async def action_tab(self, name: str) -> None:
+        tab = await self.show_tab(name)
+        if name == "play" and tab.setup is None and not tab.results.runs:
+            from optplay.scenarios.opening import with_a_problem
+
+            tab.open(with_a_problem(Scenario()))
+
+    def action_help(self) -> None:
+        from optplay.tui.app.help import HelpScreen
+
+        if self.tab:
+            self.push_screen(HelpScreen(self.tab.ABOUT, actions_of(self, self.tab)))
+
+    def get_system_commands(self, screen: Screen[Any]) -> Iterable[SystemCommand]:
+        for action in actions_of(self, self.tab) if self.tab else ():
+            yield SystemCommand(action.description, f"{action.group}: {action.key}", action.run)
+
+    def clean_up(self) -> None:
+        for tab in self.tabs.values():
+            tab.clean_up()
+        if self.trainer:
+            self.trainer.close()
