@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from optplay.core.problems.landscape import Landscape
     from optplay.scenarios.api import load, run
     from optplay.scenarios.results import Results, RunResult
+    from optplay.scenarios.search.api import search
+    from optplay.scenarios.search.results import SearchResults
 
 __all__ = [
     "InputError",
@@ -25,11 +27,13 @@ __all__ = [
     "Results",
     "RunResult",
     "Schedule",
+    "SearchResults",
     "Span",
     "load",
     "load_plugin",
     "param",
     "run",
+    "search",
 ]
 
 # Every command imports this package, so each name loads only when it is first used.
@@ -40,11 +44,13 @@ _HOMES = {
     "Results": "scenarios.results",
     "RunResult": "scenarios.results",
     "Schedule": "core.optim.schedule",
+    "SearchResults": "scenarios.search.results",
     "Span": "core.params",
     "load": "scenarios.api",
     "load_plugin": "core.plugins",
     "param": "core.params",
     "run": "scenarios.api",
+    "search": "scenarios.search.api",
 }
 
 

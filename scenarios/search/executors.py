@@ -1,0 +1,52 @@
+"""Where a search's jobs run. The results are the same wherever that is."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, TypeAlias
+
+from optplay.core.params import Param
+from optplay.scenarios.search.jobs import Job
+
+Deliver: TypeAlias = Callable[[int, Any], None]  # a job's place in the list, and its result
+Pulse: TypeAlias = Callable[[Mapping[int, float]], None]  # the share done of each job under way
+
+WORKERS = Param(None, "Processes, this one included.", int, least=1, most=1024)
+SECONDS_PER_PROCESS = 0.5  # of work, below which starting one more does not pay
+
+
+class Executor:
+    """Runs jobs in this process. Subclasses get help from others."""
+
+    def expect(self, seconds: float) -> int:
+        """Hear that about this much work lies ahead, and say how many processes will share it."""
+        return 1
+
+    def run(self, jobs: Sequence[Job], deliver: Deliver, pulse: Pulse) -> None:
+        """Do every job. Both callbacks are made on the caller's thread."""
+        for index in range(len(jobs)):
+            run_here(jobs, index, deliver, pulse)
+
+    def close(self) -> None:
+        pass
+
+
+def run_here(jobs: Sequence[Job], index: int, deliver: Deliver, pulse: Pulse) -> None:
+    deliver(index, jobs[index].run(lambda share: pulse({index: share})))
+
+
+def open_executor(workers: int | None = None, scheduler: str | None = None) -> Executor:
+    """`workers` counts processes, this one included; by default there is one for each core."""
+    workers = WORKERS.read("workers", workers) or usable_cores()
+    if scheduler is not None:
+        from optplay.scenarios.search.cluster import Cluster
+
+        return Cluster(scheduler)
+    if workers == 1:
+        return Executor()
+    from optplay.scenarios.search.pool import Pool
+
+    return Pool(workers)
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,0 +1,144 @@
+"""The pieces of work in a search. Each can be sent to another process, and done twice."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple, Protocol, Self
+
+import numpy as np
+
+from optplay.core.settings.resolved import Settings, Surface
+from optplay.core.train.engine import Engine
+from optplay.core.train.events import Progress
+from optplay.core.train.plan import Plan
+from optplay.core.train.scoring import Final, finals, score
+from optplay.core.train.state import Model, RunState
+from optplay.core.train.tuning import Tick, tune
+from optplay.scenarios.search.events import Scored
+from optplay.scenarios.search.metrics import Metric
+
+CURVE_POINTS = 12
+TICK_SECONDS = 0.15
+TUNED_RATES = 7  # about how many a tuning tries
+
+
+class Job(Protocol):
+    @property
+    def seconds(self) -> float:
+        """A rough guess, good for comparing jobs and for telling a long one from a short one."""
+
+    def run(self, tick: Tick) -> Any: ...
+
+
+def seconds_per_step(settings: Settings, runs: int) -> float:
+    """Calls cost the same however many runs share them; arithmetic does not."""
+    problem = settings.problem
+    if isinstance(problem, Surface):
+        return 3e-5 + runs * len(problem.start) * 5e-8
+    shape, data = problem.architecture, problem.rows.data
+    batch = min(problem.batch_size or len(data.train.y), len(data.train.y))
+    length = data.samples.sequence_length or 1
+    calls = 3e-5 + 1.5e-5 * (len(shape.hidden) + 1) * length
+    per_row = 1e-10 * shape.size + 4e-9 * (shape.units - shape.inputs)
+    return calls + runs * (batch * length * per_row + 3e-9 * shape.size)
+
+
+class Leg(NamedTuple):
+    """A stretch of one trial."""
+
+    id: int
+    plan: Plan
+    to: int
+    state: RunState | None = None  # where it goes on from, if not from the start
+
+    @property
+    def start(self) -> int:
+        return self.state.step if self.state else 0
+
+
+@dataclass(frozen=True)
+class Training:
+    """Legs that start and end together, and can share the runs axis."""
+
+    legs: list[Leg]
+    metric: Metric
+
+    @property
+    def steps(self) -> int:
+        return self.legs[0].to - self.legs[0].start
+
+    @property
+    def seconds(self) -> float:
+        return self.steps * seconds_per_step(self.legs[0].plan.settings, len(self.legs))
+
+    def parts(self, count: int) -> list[Self]:
+        size = len(self.legs)
+        cuts = [self.legs[i * size // count : (i + 1) * size // count] for i in range(count)]
+        return [replace(self, legs=legs) for legs in cuts if legs]
+
+    def run(self, tick: Tick) -> Any:
+        engine = Engine([leg.plan for leg in self.legs], [leg.state for leg in self.legs])
+        curves: list[dict[int, tuple[int, float]]] = [{} for _ in self.legs]
+        stretches = min(math.ceil(self.seconds / TICK_SECONDS), self.steps) or 1
+        for stretch in range(1, stretches + 1):
+            for event in engine.advance(self.legs[0].start + self.steps * stretch // stretches):
+                if isinstance(event, Progress):
+                    self._trace(event, curves[event.run])
+            if engine.done or stretch == stretches:
+                break
+            tick(stretch / stretches)
+        return list(self._report(engine, [list(curve.values()) for curve in curves]))
+
+    def _trace(self, progress: Progress, curve: dict[int, tuple[int, float]]) -> None:
+        """Keep the last value in each of a few equal spans of the leg."""
+        if self.metric.name not in ("val_loss", "val_score", "loss") or not self.steps:
+            return
+        steps = progress.val_step if self.metric.part == "val" else progress.step
+        values = getattr(progress, self.metric.name)
+        spans = (steps - 1 - self.legs[0].start) * CURVE_POINTS // self.steps
+        last = np.append(spans[1:] != spans[:-1], True)[: len(spans)] & np.isfinite(values)
+        points = zip(steps[last].tolist(), values[last].tolist(), strict=True)
+        curve.update(zip(spans[last].tolist(), points, strict=True))
+
+    def _report(self, engine: Engine, curves: list[list[tuple[int, float]]]) -> Iterator[Any]:
+        """Each leg's score, with its state if it may go on."""
+        states = engine.states()
+        settings = [leg.plan.at(leg.to) for leg in self.legs]
+        scores = score(settings, [s.model if s else None for s in states], self.metric.part)
+        for run, (leg, state) in enumerate(zip(self.legs, states, strict=True)):
+            ending, value = engine.endings.get(run), getattr(scores[run], self.metric.measure)
+            step = ending.step if ending else leg.to
+            curve = [(at, float(f"{y:.4g}")) for at, y in curves[run] if at < step]
+            if value is None or scores[run].loss is None:
+                yield Scored(leg.id, "diverged", step, curve=curve), None
+            else:
+                stopped = bool(ending and ending.status == "stopped")
+                scored = Scored(
+                    leg.id, "running", step, value, [*curve, (step, value)], "", stopped
+                )
+                yield scored, None if ending else state
+
+
+class Retraining(Training):
+    """The winner on several seeds. This alone reads the test rows."""
+
+    def _report(self, engine: Engine, curves: object) -> Iterator[tuple[int, Final, Model | None]]:
+        states = engine.states()
+        steps = [engine.endings[run].step for run in range(len(self.legs))]
+        settings = [leg.plan.at(step) for leg, step in zip(self.legs, steps, strict=True)]
+        for leg, final, state in zip(
+            self.legs, finals(settings, states, steps), states, strict=True
+        ):
+            yield leg.id, final, state.model if state and leg.id == 0 else None
+
+
+@dataclass(frozen=True)
+class RateTuning:
+    settings: Settings
+
+    @property
+    def seconds(self) -> float:
+        return self.settings.steps * seconds_per_step(self.settings, TUNED_RATES)
+
+    def run(self, tick: Tick) -> float:
+        return tune(self.settings, tick).lr

@@ -1,0 +1,135 @@
+"""This process and local workers, taking jobs from one queue."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Sequence
+from contextlib import suppress
+from queue import Empty, SimpleQueue
+from typing import TYPE_CHECKING, Any
+
+from optplay.scenarios.search.executors import SECONDS_PER_PROCESS, Deliver, Executor, Pulse
+from optplay.scenarios.search.jobs import TICK_SECONDS, Job
+
+if TYPE_CHECKING:
+    from optplay.scenarios.search.parcels import Packer
+    from optplay.scenarios.search.worker import Worker
+
+LIVES = 3  # workers that may die in one place before it is left empty
+_UNDONE = object()
+
+
+class Pool(Executor):
+    """A worker takes a job only once it is ready, so nothing ever waits for one to start.
+
+    A job that a worker could not do is done here, where any error then has its traceback.
+    """
+
+    def __init__(self, processes: int) -> None:
+        self._processes = processes
+        self._threads: list[threading.Thread] = []
+        self._workers: list[Worker] = []
+        self._queue: deque[tuple[int, Job]] = deque()
+        self._changed = threading.Condition()
+        self._taken: dict[int, float] = {}  # the jobs that workers have, and since when
+        self._answers: SimpleQueue[tuple[int, Any]] = SimpleQueue()
+        self._closed = False
+        self._pace = 1.0  # real seconds for each that a job was guessed to take
+
+    def expect(self, seconds: float) -> int:
+        wanted = min(int(seconds * self._pace / SECONDS_PER_PROCESS), self._processes)
+        while len(self._threads) + 1 < wanted:
+            from optplay.scenarios.search.parcels import Packer
+
+            self._threads.append(threading.Thread(target=self._keep, args=[Packer()], daemon=True))
+            self._threads[-1].start()
+        return len(self._threads) + 1
+
+    def run(self, jobs: Sequence[Job], deliver: Deliver, pulse: Pulse) -> None:
+        left = set(range(len(jobs)))
+        own = deque(range(len(jobs))[:1])
+        with self._changed:
+            self._queue.extend(list(enumerate(jobs))[1:])
+            self._changed.notify_all()
+
+        def collect(shares: dict[int, float], wait: float = 0) -> None:
+            with suppress(Empty):
+                while True:
+                    index, result = self._answers.get(wait > 0, wait)
+                    wait = 0
+                    if result is _UNDONE:
+                        own.append(index)
+                    else:
+                        left.remove(index)
+                        deliver(index, result)
+            now = time.monotonic()
+            for index, since in self._taken.copy().items():
+                shares[index] = min((now - since) / (self._pace * jobs[index].seconds + 1e-3), 0.95)
+            pulse(shares)
+
+        ahead = sum(job.seconds for job in jobs)
+        while left:
+            with self._changed:
+                if not own and self._queue:
+                    own.append(self._queue.popleft()[0])
+            if not own:
+                collect({}, TICK_SECONDS)
+                continue
+            index, began = own.popleft(), time.monotonic()
+            deliver(index, jobs[index].run(lambda share: collect({index: share})))  # noqa: B023
+            left.remove(index)
+            if (elapsed := time.monotonic() - began) > TICK_SECONDS:
+                self._pace = elapsed / max(jobs[index].seconds, 1e-3)
+            ahead -= jobs[index].seconds
+            self.expect(ahead if len(self._queue) > 1 else 0)
+            collect({})
+
+    def close(self) -> None:
+        with self._changed:
+            self._closed = True
+            self._changed.notify_all()
+            for worker in self._workers:
+                worker.process.kill()
+        for thread in self._threads:
+            thread.join()
+
+    def _keep(self, packer: "Packer") -> None:
+        """Keep one worker alive and fed."""
+        from optplay.scenarios.search.worker import Worker, WorkerDied, reap
+
+        for _ in range(LIVES):
+            try:
+                worker = Worker()
+            except OSError:  # the system has no room for another process
+                return
+            with self._changed:
+                self._workers.append(worker)
+            try:
+                with suppress(WorkerDied):
+                    if not self._closed:
+                        worker.wait_until_ready()
+                        self._feed(worker, packer)
+            finally:
+                reap(worker.process)
+            if self._closed:
+                return
+
+    def _feed(self, worker: "Worker", packer: "Packer") -> None:
+        from optplay.scenarios.search.worker import WorkerDied
+
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._queue or self._closed)
+                if self._closed:
+                    return
+                index, job = self._queue.popleft()
+            self._taken[index], result = time.monotonic(), _UNDONE
+            try:
+                result = worker.do(packer.pack(job))
+            except WorkerDied:
+                raise
+            except Exception:  # such as a class that exists only in the user's notebook
+                pass
+            finally:
+                del self._taken[index]
+                self._answers.put((index, result))

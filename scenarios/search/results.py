@@ -1,0 +1,234 @@
+"""A search as its events tell it. The command, the app, `watch` and Python all build this."""
+
+import math
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import msgspec
+
+from optplay.core.search.leaderboard import best_so_far, ranked
+from optplay.core.search.trial import Trial
+from optplay.core.settings.overlay import overlay
+from optplay.scenarios.results import median
+from optplay.scenarios.scenario import FORMAT, Run, Scenario
+from optplay.scenarios.search.events import (
+    BY_HAND,
+    Begun,
+    Crowned,
+    Proposed,
+    Pruned,
+    Scored,
+    SearchEvent,
+    Winner,
+    Working,
+)
+from optplay.scenarios.search.metrics import METRICS, Metric
+from optplay.scenarios.search.spec import base_of
+
+SEARCHING = "searching"
+
+
+@dataclass(slots=True)
+class TrialResult(Trial):
+    """`score` is in the metric's own terms; `cost` is the same with lower always better."""
+
+    strategy: str = ""
+    label: str = ""
+    score: float | None = None
+    tuned_lr: float | None = None
+    curve: list[tuple[int, float]] = field(default_factory=list, repr=False)
+
+    @property
+    def name(self) -> str:
+        return self.label or f"trial {self.id}"
+
+
+class StrategyResult(NamedTuple):
+    label: str
+    best: TrialResult | None  # among those that finished
+    curve: list[tuple[int, float]]  # (steps spent, score) each time that the best improved
+    trials: int
+    spent: int  # steps
+
+
+class Spread(NamedTuple):
+    """A number over the winner's fresh seeds. One that diverged counts as the worst."""
+
+    median: float
+    deviation: float | None
+    values: list[float | None]
+
+
+class SearchResults:
+    def __init__(self, scenario: Scenario) -> None:
+        self.scenario = scenario
+        self.info = Begun("loss", [], {}, 0)
+        self.by_id: list[TrialResult] = []
+        self.rounds: list[dict[int, Scored]] = []
+        self.winner: Winner | None = None
+        self.done = False
+        self.told = 0  # scores so far; a trial has one for each rung that it runs
+        self.working = Working(SEARCHING, 0.0)
+        self.spent: Counter[str] = Counter()  # steps, by strategy
+        self._charges: list[tuple[int, int, int]] = []  # round, trial and steps
+        self._ranked: list[TrialResult] | None = None
+
+    def apply(self, events: Iterable[SearchEvent]) -> None:
+        for event in events:
+            if isinstance(event, Working):
+                self.working = event
+                continue
+            self._ranked = None
+            if isinstance(event, Scored):
+                self._score(event)
+            elif isinstance(event, Proposed):
+                self.rounds.append({})
+                self.by_id += [
+                    TrialResult(id, e.params, e.bracket, strategy=e.strategy, label=e.label)
+                    for id, e in enumerate(event.entries, len(self.by_id))
+                ]
+            elif isinstance(event, Pruned):
+                for id in event.ids:
+                    self.by_id[id].status = "pruned"
+            elif isinstance(event, Crowned):
+                self.winner, self.done = event.winner, True
+            else:
+                self.info = event
+
+    def _score(self, event: Scored) -> None:
+        trial = self.by_id[event.id]
+        charge = event.steps - trial.steps if self.info.steps else int(not event.reason)
+        self._charges.append((len(self.rounds), trial.id, charge))
+        self.spent[trial.strategy] += charge
+        self.rounds[-1][trial.id] = event
+        self.told += 1
+        self.working = self.working if self.working.stage == SEARCHING else Working(SEARCHING, 0.0)
+        trial.status, trial.steps, trial.reason = event.status, event.steps, event.reason
+        trial.score, trial.cost = event.score, self.metric.cost(event.score)
+        trial.tuned_lr = event.tuned_lr
+        trial.curve += event.curve
+
+    @property
+    def metric(self) -> Metric:
+        return METRICS[self.info.metric]
+
+    @property
+    def leaderboard(self) -> list[TrialResult]:
+        """Every trial, best first, with those that are waiting or were skipped at the end."""
+        if self._ranked is None:
+            self._ranked = [self.by_id[trial.id] for trial in ranked(self.by_id)]
+        return self._ranked
+
+    @property
+    def trials(self) -> list[TrialResult]:
+        """Those that have trained, best first."""
+        return [trial for trial in self.leaderboard if trial.status not in ("waiting", "skipped")]
+
+    @property
+    def skipped(self) -> list[TrialResult]:
+        return [trial for trial in self.by_id if trial.status == "skipped"]
+
+    @property
+    def best(self) -> TrialResult | None:
+        """The best trial that finished."""
+        return next((trial for trial in self.leaderboard[:1] if trial.status == "finished"), None)
+
+    @property
+    def planned_steps(self) -> int:
+        return sum(strategy.planned_steps for strategy in self.info.strategies)
+
+    @property
+    def share(self) -> float:
+        """How much of the search is done, the winner's retraining aside."""
+        if self.done:
+            return 1.0
+        reported = self.working.share if self.working.stage == SEARCHING else 0.0
+        return min(max(self.spent.total() / max(self.planned_steps, 1), reported), 1.0)
+
+    @property
+    def strategies(self) -> dict[str, StrategyResult]:
+        """How each strategy has done, by label."""
+        spent: Counter[str] = Counter()
+        for _, id, charge in sorted(self._charges):  # an order that no worker's timing can change
+            trial = self.by_id[id]
+            trial.spent = spent[trial.strategy] = spent[trial.strategy] + charge
+        results = {}
+        for label in (strategy.label for strategy in self.info.strategies):
+            own = [trial for trial in self.leaderboard if trial.strategy == label]
+            best = own[0] if own and own[0].status == "finished" else None
+            curve = [(steps, self.metric.cost(cost)) for steps, cost in best_so_far(own)]
+            tried = sum(trial.status != "waiting" for trial in own)
+            results[label] = StrategyResult(label, best, curve, tried, spent[label])
+        return results
+
+    def retrained(self, name: str = "test_score") -> Spread | None:
+        """A number of a run's `final`, over the winner's fresh seeds."""
+        values = [getattr(final, name) for final in self.winner.retrained] if self.winner else []
+        known = [value for value in values if value is not None]
+        if not known:
+            return None
+        mean = sum(known) / len(known)
+        squares = sum((value - mean) * (value - mean) for value in known)
+        deviation = math.sqrt(squares / (len(known) - 1)) if len(known) > 1 else None
+        return Spread(median(values, lower_is_better=name.endswith("loss")), deviation, values)
+
+    def scenario_of(self, trial: TrialResult) -> Scenario:
+        """A race of this one trial, which reproduces its score."""
+        scenario = self.scenario
+        changes = {"repeats": 1} | ({} if trial.tuned_lr is None else {"lr": trial.tuned_lr})
+        if trial.strategy == BY_HAND:
+            base = scenario.settings
+            cues = [cue for cue in scenario.cues if cue.set and cue.run in (None, trial.label)]
+        else:
+            base, cues = base_of(scenario), []
+        table = overlay(overlay(base, trial.params), changes)
+        table.pop("repeats")
+        return Scenario(table, (Run(trial.name),), tuple(cues), fingerprints=scenario.fingerprints)
+
+    def to_json(self) -> bytes:
+        """The document of `--json`. Numbers that are not finite become null."""
+        from optplay.core.search.importance import importance
+
+        strategies = [
+            each._asdict() | {"best": each.best and each.best.id}
+            for each in self.strategies.values()
+        ]
+        document = {
+            "format": FORMAT,
+            "metric": self.info.metric,
+            "space": self.info.space,
+            "data": self.info.data,
+            "trials": [_entry(trial, rank) for rank, trial in enumerate(self.trials, 1)],
+            "skipped": [_entry(trial, None) for trial in self.skipped],
+            "winner": self._winner_entry(),
+            "strategies": strategies,
+            "importance": importance(t for t in self.by_id if t.strategy != BY_HAND),
+            "warnings": self.info.warnings,
+        }
+        return msgspec.json.encode(document)
+
+    def _winner_entry(self) -> dict[str, Any] | None:
+        if self.winner is None:
+            return None
+        trial = self.by_id[self.winner.id]
+        spreads = {name: self.retrained(name) for name in ("test_score", "test_loss")}
+        return (
+            msgspec.structs.asdict(self.winner)
+            | {"params": trial.params, "score": trial.score}
+            | {name: spread and spread._asdict() for name, spread in spreads.items()}
+        )
+
+    def __repr__(self) -> str:
+        return f"SearchResults({len(self.trials)} trials, best={self.best})"
+
+
+def _entry(trial: TrialResult, rank: int | None) -> dict[str, Any]:
+    names = ("status", "params", "score", "steps", "bracket", "strategy")
+    extras = {name: getattr(trial, name) for name in ("label", "tuned_lr", "reason")}
+    return (
+        {"id": trial.id, "rank": rank}
+        | {name: getattr(trial, name) for name in names}
+        | {name: value for name, value in extras.items() if value}
+    )

@@ -1,0 +1,74 @@
+"""The plain report of a search: a plot, the leaderboard, what mattered, and the winner."""
+
+from collections import Counter
+
+from optplay.core.search.importance import importance
+from optplay.scenarios.search.events import BY_HAND
+from optplay.scenarios.search.results import SearchResults
+from optplay.scenarios.search.spec import base_of
+from optplay.scenarios.search.text import show_dimension
+from optplay.tui import summary
+from optplay.tui.output import Printer
+from optplay.tui.report import search_words as words
+from optplay.tui.report.race import print_problem
+from optplay.tui.search.charts import best_chart
+
+PLOT_HEIGHT = 12
+MOST_ROWS = 10
+MOST_REASONS = 5
+
+
+def print_search(printer: Printer, results: SearchResults) -> None:
+    info, base = results.info, base_of(results.scenario)
+    if results.scenario.title:
+        printer.line(results.scenario.title, bold=True)
+    print_problem(printer, summary.problem_name(base), info.data, "file" in base)
+    space = "; ".join(f"{key} {show_dimension(entry)}" for key, entry in info.space.items())
+    strategies = " against ".join(strategy.label for strategy in info.strategies)
+    printer.paragraph(f"Search by {strategies}" + f" over {space}" * bool(space))
+    if results.best:
+        printer.line()
+        printer.line(f"Best {words.metric_name(results)} so far", bold=True)
+        printer.picture(best_chart(results).draw(printer.width, PLOT_HEIGHT, printer.look))
+    if len(info.strategies) > 1:
+        printer.line()
+        _print_strategies(printer, results)
+    printer.line()
+    if results.trials:
+        head, *rows = words.board_rows(results, results.trials[:MOST_ROWS])
+        printer.table(head, rows, left=3)
+    printer.paragraph(f"{words.counts_text(results)}.", "  ")
+    reasons = Counter(trial.reason for trial in results.skipped)
+    for reason, count in reasons.most_common(MOST_REASONS):
+        printer.paragraph(f"Skipped {count:,}: {reason}", "  ")
+    shares = importance(trial for trial in results.by_id if trial.strategy != BY_HAND)
+    if len(shares) > 1:
+        listed = ", ".join(f"{key} {share:.0%}" for key, share in shares.items())
+        printer.paragraph(f"Share of the ranking that each setting explains: {listed}.", "  ")
+    printer.line()
+    if results.winner:
+        trial = results.by_id[results.winner.id]
+        printer.line(f"Winner: {trial.name}", bold=True)
+        printer.paragraph(words.params_text(trial), "  ")
+    printer.paragraph(words.winner_text(results), "  " * bool(results.winner))
+
+
+def _print_strategies(printer: Printer, results: SearchResults) -> None:
+    rows = [
+        [
+            each.label,
+            words.score_text(results, each.best.score if each.best else None),
+            f"{each.curve[-1][0]:,}" if each.curve else "-",
+            f"{each.spent:,}",
+            f"{each.trials:,}",
+        ]
+        for each in results.strategies.values()
+    ]
+    head = [
+        "strategy",
+        f"best {words.metric_name(results)}",
+        "found after",
+        "steps spent",
+        "trials",
+    ]
+    printer.table(head, rows, runs=range(len(rows)))

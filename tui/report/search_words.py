@@ -1,0 +1,109 @@
+"""Words for a search's trials and its winner, the same in the app and in the plain report."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+from optplay.core.settings.text import show_value
+from optplay.scenarios.search.events import BY_HAND
+from optplay.scenarios.search.results import SearchResults, TrialResult
+from optplay.tui import summary
+from optplay.tui.text import number
+
+
+def metric_name(results: SearchResults) -> str:
+    data = results.info.data
+    score = "acc" if data and data.classes else "R²"
+    return results.info.metric.replace("score", score).replace("_", " ")
+
+
+def score_text(results: SearchResults, score: float | None) -> str:
+    if score is None:
+        return "-"
+    if results.info.data and results.metric.measure != "loss":
+        return summary.score_text(score, results.info.data)
+    return number(score, 4)
+
+
+def value_text(value: Any) -> str:
+    if isinstance(value, float):
+        return number(value)
+    if isinstance(value, list):
+        return ",".join(map(value_text, value)) or "none"
+    if isinstance(value, Mapping):
+        return " ".join(
+            value_text(item) if key == "name" else f"{key}={value_text(item)}"
+            for key, item in value.items()
+        )
+    return show_value(value)
+
+
+def params_text(trial: TrialResult) -> str:
+    words = [f"{key} = {value_text(value)}" for key, value in trial.params.items()]
+    if trial.tuned_lr is not None:
+        words.append(f"lr = {number(trial.tuned_lr)} (tuned)")
+    return ", ".join(words)
+
+
+def searched_keys(results: SearchResults) -> list[str]:
+    """The space's keys, after any that a strategy chooses by itself."""
+    firsts = {trial.strategy: trial for trial in results.by_id[:: len(results.by_id) // 200 + 1]}
+    own = [key for t in firsts.values() if t.strategy != BY_HAND for key in t.params]
+    return list(
+        dict.fromkeys([*(k for k in own if k not in results.info.space), *results.info.space])
+    )
+
+
+def short_keys(keys: list[str]) -> list[str]:
+    """Column heads: a parameter goes without its setting, unless two would then be alike."""
+    tails = [key.rpartition(".")[2] for key in keys]
+    return [tail if tails.count(tail) == 1 else key for key, tail in zip(keys, tails, strict=True)]
+
+
+def counts_text(results: SearchResults) -> str:
+    counts = Counter[str](trial.status for trial in results.by_id)
+    statuses = ("finished", "running", "pruned", "diverged", "skipped")
+    return ", ".join(f"{counts[status]:,} {status}" for status in statuses if counts[status])
+
+
+def winner_text(results: SearchResults) -> str:
+    """What the winner is worth, by the figure that its choice did not flatter."""
+    winner, data = results.winner, results.info.data
+    if winner is None:
+        return "No trial finished, so there is no winner."
+    name = next(
+        (n for n in ("test_score", "test_loss", "val_loss") if results.retrained(n)), "loss"
+    )
+    if not winner.retrained:
+        return (
+            f"Its {metric_name(results)} is {score_text(results, results.by_id[winner.id].score)}."
+        )
+    seeds = f"{len(winner.seeds)} fresh seeds"
+    if (spread := results.retrained(name)) is None:
+        return f"Retrained on {seeds}, it diverged every time: its score was luck."
+    lost = spread.values.count(None)
+    diverged = f"; {lost} diverged" * bool(lost)
+    if data and name == "test_score":
+        figure = f"test {summary.score_name(data)} {summary.scores_text(spread.values, data)}"
+        baseline = summary.score_text(data.test_baseline, data)
+        return f"On {seeds}: {figure} (baseline {baseline}){diverged}."
+    deviation = f" ±{number(spread.deviation, 2)}" if spread.deviation else ""
+    figure = f"{name.replace('_', ' ')} {summary.losses_text(spread.values)}{deviation}"
+    return f"On {seeds}: {figure}{diverged}."
+
+
+def board_rows(results: SearchResults, trials: list[TrialResult]) -> list[list[str]]:
+    """A head, then a row for each of the leaderboard's first trials. Two columns are words."""
+    keys = searched_keys(results)
+    mixed = len(results.info.strategies) > 1 or any(trial.label for trial in trials)
+    head = ["rank", "trial", "status", metric_name(results), "steps", *short_keys(keys)]
+    rows = [head + ["by"] * mixed]
+    for rank, trial in enumerate(trials, 1):
+        values = trial.params | ({} if trial.tuned_lr is None else {"lr": trial.tuned_lr})
+        rows.append(
+            [str(rank), trial.label or str(trial.id), trial.status]
+            + [score_text(results, trial.score), f"{trial.steps:,}"]
+            + [value_text(values[key]) if key in values else "" for key in keys]
+            + [trial.strategy] * mixed
+        )
+    return rows

@@ -1,0 +1,43 @@
+"""Charts of a search's results, the same in the app and in the plain report."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from optplay.scenarios.search.results import SearchResults
+from optplay.tui.draw.chart import Chart, Series
+from optplay.tui.draw.scale import Axis
+
+
+def score_axis(results: SearchResults, scores: ArrayLike) -> Axis:
+    """Losses that span decades get a log axis, which stops short of those that blew up."""
+    values = np.asarray(scores, float)
+    values = values[np.isfinite(values)]
+    data = results.info.data
+    if not values.size:
+        return Axis()
+    if results.metric.measure != "loss":
+        classes = bool(data and data.classes)
+        return Axis(-1.0 if values.min() < -1 < values.max() else None, percent=classes)
+    least, middle, most = values.min(), float(np.median(values)), values.max()
+    ceiling = 1e3 * abs(middle)
+    log = most > 10 * abs(least) and (least >= 0 or most > 100 * -least)
+    return Axis(high=ceiling if 0 < ceiling < most else None, log=bool(log))
+
+
+def stairs(curve: Sequence[tuple[int, float]], until: int, run: int) -> Series:
+    """A best-so-far curve, which holds each value until the next."""
+    steps, scores = np.array(curve, float).reshape(-1, 2).T
+    return Series(np.append(steps.repeat(2)[1:], until)[: 2 * len(steps)], scores.repeat(2), run)
+
+
+def best_chart(results: SearchResults) -> Chart:
+    """Each strategy's best score so far, against the steps that it has spent."""
+    strategies = list(results.strategies.values())
+    series = [stairs(each.curve, each.spent, run) for run, each in enumerate(strategies)]
+    planned = [strategy.planned_steps for strategy in results.info.strategies]
+    end = max([1, *planned, *(each.spent for each in strategies)])
+    scores = [score for each in strategies for _, score in each.curve]
+    unit = "steps spent" if results.info.steps else "trials"
+    return Chart(series, Axis(0, end), score_axis(results, scores), x_label=unit)
