@@ -1,0 +1,79 @@
+"""Putting a run's rate beside the most that the curvature allows."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from optplay.core.train.findings.finding import Evidence
+from optplay.core.train.findings.symptom import apart, number
+from optplay.core.train.findings.trials import affordable_steps
+from optplay.core.train.probes.curvature import measure_curvature
+from optplay.core.train.probes.sample import current_rate
+from optplay.core.train.probes.stability import fixed_gain
+from optplay.core.train.state import RunState
+
+ROWS = 128
+
+
+@dataclass(frozen=True)
+class RateLimit:
+    lr: float
+    most: float  # the highest stable rate
+    factor: float  # that rate times the curvature: 2 for SGD
+
+    @property
+    def load(self) -> float:
+        return self.lr / self.most
+
+    def __str__(self) -> str:
+        relation = "above" if self.load > 1 else "just under"
+        lr, most = apart(self.lr, self.most)
+        if float(lr) != self.lr and float(number(self.lr, 4)) == self.lr:
+            lr, most = number(self.lr, 4), number(self.most, 3 + (self.load > 0.99))
+        relation = "at" if math.isclose(self.load, 1, rel_tol=1e-6) else relation
+        return f"lr {lr} is {relation} {number(self.factor, 3)}/curvature = {most}"
+
+
+def rate_limit(run: Evidence, state: RunState) -> RateLimit | None:
+    """None where the optimizer adapts its steps, so that no one rate is the limit."""
+    settings = run.timeline.plan.at(state.step)
+    if not fixed_gain(settings.optimizer, current_rate(settings, state)):
+        return None
+    if affordable_steps(settings) < 5:
+        return None
+    found = measure_curvature(settings, state, ROWS)
+    if not (found.limit and 0 < found.largest < math.inf):
+        return None
+    factor = found.limit * found.lr
+    return RateLimit(found.lr, factor / found.largest, factor)
+
+
+def broken_limit(run: Evidence, blown: int) -> RateLimit | None:
+    """The limit that the run was over as its loss took off, on its way to blowing up at `blown`."""
+    history = run.history.until(blown)
+    losses = np.nan_to_num(history.loss, nan=np.inf)
+    rises = np.flatnonzero(np.diff(losses) <= 0)
+    onset = int(history.step[rises[-1] + 1]) if len(rises) else 0
+    reach = affordable_steps(run.timeline.plan.settings)
+    for step in dict.fromkeys((0, onset, onset + 1, onset + 2)):
+        if step < max(blown, 1) and (state := _replayed(run, step, reach)):
+            limit = rate_limit(run, state)
+            if limit and limit.load > 1:
+                return limit
+    return None
+
+
+def _replayed(run: Evidence, step: int, reach: int) -> RunState | None:
+    return run.timeline.state_at(step) if step <= reach else None
+
+
+def rate_at(run: Evidence, step: int) -> str:
+    """The rate of the update that led to `step`."""
+    index = max(int(np.searchsorted(run.history.step, step)) - 1, 0)
+    return f"lr {number(run.history.lr[index], 3)}"
+
+
+def rate_faded(run: Evidence) -> bool:
+    """Whether for most of the run a schedule held the rate far below its base."""
+    return bool(np.median(run.history.lr) < 0.1 * (run.timeline.plan.settings.lr or 0.0))
