@@ -39,7 +39,7 @@ def diagnose(run: Evidence) -> list[Finding]:
 
 
 def _examine(run: Evidence) -> Examination:
-    if isinstance(run.timeline.plan.settings.problem, Surface):
+    if isinstance(run.settings.problem, Surface):
         from optplay.core.train.findings.surface import SurfaceRun
 
         return SurfaceRun(run)
@@ -49,7 +49,7 @@ def _examine(run: Evidence) -> Examination:
 
 
 def _findings(run: Evidence) -> list[Finding]:
-    examination, trials = _examine(run), Trials(run.timeline.plan.settings)
+    examination, trials = _examine(run), Trials(run.timeline.plan)
     blow_up = examination.blow_up()
     for symptom in examination.symptoms():
         if symptom.must_reach is not None:

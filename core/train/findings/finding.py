@@ -5,6 +5,7 @@ from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct
 
+from optplay.core.settings.resolved import Settings
 from optplay.core.train.events import Status
 from optplay.core.train.history import History
 from optplay.core.train.scoring import Final
@@ -40,3 +41,8 @@ class Evidence:
     history: History
     status: Status
     final: Final
+
+    @property
+    def settings(self) -> Settings:
+        """Those of the last update."""
+        return self.timeline.plan.at(self.final.step - 1)

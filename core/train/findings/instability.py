@@ -55,7 +55,7 @@ def broken_limit(run: Evidence, blown: int) -> RateLimit | None:
     losses = np.nan_to_num(history.loss, nan=np.inf)
     rises = np.flatnonzero(np.diff(losses) <= 0)
     onset = int(history.step[rises[-1] + 1]) if len(rises) else 0
-    reach = affordable_steps(run.timeline.plan.settings)
+    reach = affordable_steps(run.settings)
     for step in dict.fromkeys((0, onset, onset + 1, onset + 2)):
         if step < max(blown, 1) and (state := _replayed(run, step, reach)):
             limit = rate_limit(run, state)
@@ -76,4 +76,4 @@ def rate_at(run: Evidence, step: int) -> str:
 
 def rate_faded(run: Evidence) -> bool:
     """Whether for most of the run a schedule held the rate far below its base."""
-    return bool(np.median(run.history.lr) < 0.1 * (run.timeline.plan.settings.lr or 0.0))
+    return bool(np.median(run.history.lr) < 0.1 * (run.settings.lr or 0.0))

@@ -45,7 +45,7 @@ class LayerChecks:
     """Compares the layers before the first update with those after the last."""
 
     def __init__(self, run: Evidence, unlearnt: float, clearly_better: float) -> None:
-        self.plan, self.steps = run.timeline.plan, run.final.step
+        self.settings, self.steps = run.settings, run.final.step
         self.unlearnt, self.clearly_better = unlearnt, clearly_better
         self.diverged = run.status == "diverged"
         self.first = self._signals(run, 0)
@@ -54,7 +54,7 @@ class LayerChecks:
     def _signals(self, run: Evidence, step: int) -> Signals:
         state = run.timeline.state_at(step)
         assert state is not None
-        return Signals(self.plan.at(max(step - 1, 0)), state, ROWS)
+        return Signals(run.timeline.plan.at(step - 1), state, ROWS)
 
     def symptoms(self) -> Iterator[Symptom]:
         if len(self.first.layers) == 1:
@@ -70,7 +70,7 @@ class LayerChecks:
             yield from self._saturated_by_training()
 
     def _bad_start(self, kind: Kind, message: str, must_reach: float | None = None) -> Symptom:
-        fixes = remedies.fresh_weights(self.plan.settings)
+        fixes = remedies.fresh_weights(self.settings)
         if must_reach is not None:
             fixes = fixes[1:]  # proof needs a spread of rates
         return Symptom(kind, message, fixes, must_reach, from_start=True)
@@ -132,7 +132,7 @@ class LayerChecks:
             yield Symptom(
                 "saturated_units",
                 _saturation(share, name),
-                remedies.calmer(self.plan),
+                remedies.calmer(self.settings),
                 None if sure else self.clearly_better,
             )
 
@@ -147,7 +147,7 @@ class LayerChecks:
                 f"dead units: {round(share * layer.units)} of the {layer.units} in {layer.name} "
                 f"are off for all {self.last.rows} rows checked and get no gradient "
                 f"({round(at_first * layer.units)} at step 0)",
-                remedies.revived(self.plan)[-1 if born_dead else 0 :],
+                remedies.revived(self.settings)[-1 if born_dead else 0 :],
                 None if sure else self.clearly_better,
                 from_start=born_dead,
             )

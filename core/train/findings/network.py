@@ -25,8 +25,8 @@ SPIKE = 1e4
 class NetworkRun:
     def __init__(self, run: Evidence) -> None:
         self.run, self.history, self.final = run, run.history, run.final
-        self.plan = run.timeline.plan
-        problem = self.plan.at(run.final.step).problem
+        self.settings = run.settings
+        problem = run.settings.problem
         assert isinstance(problem, Learning)
         self.problem, self.data = problem, problem.rows.data
         self.guessing = _loss_of_guessing(problem)
@@ -35,9 +35,9 @@ class NetworkRun:
         self.clearly_better = judged_loss(run.final) - CLEAR_GAIN * self.guessing
 
     def symptoms(self) -> Iterator[Symptom]:
-        if not self.plan.steps:
+        if not self.settings.steps:
             return
-        yield from unscaled_features(self.plan.settings, self.data, self.unlearnt)
+        yield from unscaled_features(self.settings, self.data, self.unlearnt)
         yield from LayerChecks(self.run, self.unlearnt, self.clearly_better).symptoms()
         if self.final.step >= FEWEST_STEPS and self._blown_at is None:
             yield from self._overfitting()
@@ -66,7 +66,7 @@ class NetworkRun:
             return None
         if step == 0:
             message = "diverged at step 0: the loss overflows before the first update"
-            return Symptom("diverged", message, remedies.fresh_weights(self.plan.settings))
+            return Symptom("diverged", message, remedies.fresh_weights(self.settings))
         losses = self.history.loss[np.isfinite(self.history.loss)]
         if limit := broken_limit(self.run, step):
             reason = str(limit)
@@ -78,7 +78,7 @@ class NetworkRun:
         return Symptom(
             "diverged",
             f"diverged at step {step}: {reason}",
-            remedies.calmer(self.plan, limit.most if limit else math.inf),
+            remedies.calmer(self.settings, limit.most if limit else math.inf),
             lasting=self.loss > BLOWN * self._usual,
         )
 
@@ -103,16 +103,20 @@ class NetworkRun:
         high = min(final.val_loss, float(np.median(losses[-5:])))
         gap = final.train_score - final.val_score
         # A loss can climb on a row or two that are wrong ever more surely, and no harm done.
-        costs_score = gap >= 0.1 or (gap >= 0.06 and gap * len(self.data.val.y) >= 3)
+        harmful = gap >= 0.08 or (gap >= 0.05 and gap * len(self.data.val.y) >= 4)
         risen = high > 1.2 * low and high - low > 0.06 * self.guessing
-        if risen and costs_score and self.loss < 0.6 * min(high, self.guessing):
+        if (
+            risen
+            and (harmful or high > self.guessing)
+            and self.loss < 0.6 * min(high, self.guessing)
+        ):
             step = int(self.history.val_step[best])
             lowest, last = apart(losses[best], final.val_loss)
             yield Symptom(
                 "overfitting",
                 f"overfitting: validation loss rose from {lowest} at step {step} to {last}, "
                 f"while training loss fell to {number(self.loss)}",
-                remedies.stopped_early(self.plan.settings, step),
+                remedies.stopped_early(self.settings, step),
             )
 
     def _oscillating(self) -> Iterator[Symptom]:
@@ -129,7 +133,7 @@ class NetworkRun:
                 "oscillating",
                 f"oscillating: at {rate_at(self.run, self.final.step)} the {name} still swings "
                 f"between {low} and {high} in the second half of the run",
-                remedies.calmer(self.plan),
+                remedies.calmer(self.settings),
                 must_reach=self.clearly_better,
             )
 
@@ -150,7 +154,7 @@ class NetworkRun:
             "too_slow",
             f"too slow: in {self.final.step:,} steps the {name} only went from {start} to {end}, "
             f"and the weights moved by {share}",
-            remedies.bolder(self.plan, rate_faded(self.run)),
+            remedies.bolder(self.settings, rate_faded(self.run)),
             must_reach=None if moved < 0.003 and self.unlearnt > 0.9 else self.clearly_better,
         )
 

@@ -3,7 +3,6 @@
 from optplay.core.settings.resolved import Learning, Settings, Surface
 from optplay.core.settings.vocabulary import Table
 from optplay.core.train.findings.symptom import Remedies
-from optplay.core.train.plan import Plan
 
 
 def _ladder(*digits: int) -> list[float]:
@@ -34,19 +33,16 @@ def _other_optimizers() -> Remedies:
     return [at_rates(_between(1e-6, 10), optimizer=name) for name in ("momentum", "adam")]
 
 
-def calmer(plan: Plan, ceiling: float = float("inf")) -> Remedies:
+def calmer(settings: Settings, ceiling: float = float("inf")) -> Remedies:
     """For steps that are too long. `ceiling` is a rate that is known to be too high."""
-    settings = plan.settings
-    lr = settings.lr or 0.0
-    ceiling = min(ceiling, lr * (1.01 if plan.changes else 0.9))  # a cue may be all that is wrong
+    ceiling = min(ceiling, 0.9 * (settings.lr or 0.0))
     quiet: Table = {"gradient_noise": 0.0} if settings.gradient_noise else {}
     if isinstance(settings.problem, Surface):
         lower = [rate for rate in SURFACE_RATES if rate < ceiling][::-1]
         rounds = [at_rates(lower[:9]), at_rates(lower[9:36])]
         if quiet:
             rounds.insert(0, [quiet])
-        if not plan.changes:
-            rounds.append(at_rates(lower[:9], schedule="cosine", **quiet))
+        rounds.append(at_rates(lower[:9], schedule="cosine", **quiet))
         return [*rounds, *([quiet | fix for fix in fixes] for fixes in _other_optimizers())]
     ceiling = min(ceiling, 3.1 * settings.optimizer.typical_lr)
     lower = [rate for rate in NETWORK_RATES if rate < ceiling][::-1]
@@ -57,13 +53,12 @@ def calmer(plan: Plan, ceiling: float = float("inf")) -> Remedies:
     ]
 
 
-def bolder(plan: Plan, rate_faded: bool) -> Remedies:
+def bolder(settings: Settings, rate_faded: bool) -> Remedies:
     """For steps that are too short. `rate_faded` if a schedule kept the rate far below lr."""
-    settings = plan.settings
     freed: Table = {"schedule": "constant", "warmup": 0} if rate_faded else {}
     if settings.clip:
         freed["clip"] = "off"
-    floor = (settings.lr or 0.0) * (0.99 if freed or plan.changes else 1.4)
+    floor = (settings.lr or 0.0) * (0.99 if freed else 1.4)
     if isinstance(settings.problem, Surface):
         higher = _between(max(floor, 1e-9), max(1000 * floor, 10))
         higher.sort(key=lambda lr: lr < 10 * floor)
@@ -100,11 +95,11 @@ def fresh_weights(settings: Settings) -> Remedies:
     ]
 
 
-def revived(plan: Plan) -> Remedies:
+def revived(settings: Settings) -> Remedies:
     """For units that training has switched off."""
-    problem = plan.settings.problem
+    problem = settings.problem
     assert isinstance(problem, Learning)
-    rounds = calmer(plan)
+    rounds = calmer(settings)
     if problem.l1 or problem.l2:
         rounds.insert(1, [{"l1": 0.0, "l2": 0.0}])
     leaky = at_rates(ADAM_RATES, activation="leaky_relu", init="he_normal", optimizer="adam")

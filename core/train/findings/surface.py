@@ -30,8 +30,8 @@ HOPS = 20
 
 class SurfaceRun:
     def __init__(self, run: Evidence) -> None:
-        self.run, self.plan, self.steps = run, run.timeline.plan, run.final.step
-        surface = self.plan.settings.problem
+        self.run, self.settings, self.steps = run, run.settings, run.final.step
+        surface = self.settings.problem
         assert isinstance(surface, Surface) and run.history.position is not None
         self.landscape, self.start = surface.landscape, np.array(surface.start)
         self.terrain = Terrain(self.landscape, self.start)
@@ -97,14 +97,14 @@ class SurfaceRun:
         if (step := self._blown_at) is None:
             return None
         finite = self.losses[np.isfinite(self.losses)]
-        fixes, rate = remedies.calmer(self.plan), rate_at(self.run, step)
+        fixes, rate = remedies.calmer(self.settings), rate_at(self.run, step)
         if step == 0 or not np.isfinite(self.terrain.slope(self.start)):
             reason = "the loss or its gradient is not a finite number at the start"
-            fixes = remedies.retuned(self.plan.settings, self._start_at(self.landscape.start))
+            fixes = remedies.retuned(self.settings, self._start_at(self.landscape.start))
         elif finite[-1] - finite[0] < -BOTTOMLESS * self.terrain.relief and self._no_floor():
             reason = f"the loss fell to {number(finite[-1])}, as the surface has no floor this way"
         elif limit := broken_limit(self.run, step):
-            reason, fixes = str(limit), remedies.calmer(self.plan, limit.most)
+            reason, fixes = str(limit), remedies.calmer(self.settings, limit.most)
         elif np.isnan(self.loss) and np.abs(self.end).max() < 1e30:
             reason = f"at {rate} it reached {_place(self.end)}, where the loss is undefined"
         elif self.state and self.loss - finite[0] < BLOWN * self.terrain.relief and self._outside:
@@ -134,7 +134,7 @@ class SurfaceRun:
             "saddle_point",
             f"stuck by a {name} at {_place(place, self.terrain.width)}: the gradient is only "
             f"{number(slope)}, but {bend}",
-            remedies.shaken(self.plan.settings, aside),
+            remedies.shaken(self.settings, aside),
         )
 
     def _thrown(self, left: float) -> Iterator[Symptom]:
@@ -149,7 +149,7 @@ class SurfaceRun:
                 "exploding_gradient",
                 f"exploding gradient: at step {at} it was {number(steep)}, against {number(after)} "
                 f"at the end, and one update threw the run {number(hops[at])} away",
-                [*remedies.retuned(self.plan.settings, {"clip": 1.0}), *remedies.calmer(self.plan)],
+                [*remedies.retuned(self.settings, {"clip": 1.0}), *remedies.calmer(self.settings)],
             )
 
     def _oscillating(self, floor: float, fall: float) -> Iterator[Symptom]:
@@ -172,7 +172,7 @@ class SurfaceRun:
             return
         cause = f": {limit}" if limit else f" at {rate_at(self.run, self.steps)}"
         message = f"oscillating{cause}{', so' if limit else ':'} {detail}"
-        yield Symptom("oscillating", message, remedies.calmer(self.plan))
+        yield Symptom("oscillating", message, remedies.calmer(self.settings))
 
     def _limit_near_end(self) -> RateLimit | None:
         limit = rate_limit(self.run, self.state) if self.state else None
@@ -182,7 +182,7 @@ class SurfaceRun:
         """A long run's history skips steps, which would hide hops, so a copy takes a few more."""
         if self.run.history.step[1] == 1 or self.state is None:
             return self.path
-        copy = Group([0], [self.plan.at(self.steps)], [self.state])
+        copy = Group([0], [self.settings], [self.state])
         theta, lr, path = copy.objective.theta, float(self.run.history.lr[-2]), []
         for g in copy.objective.gradients(0, 10 * HOPS):
             path.append(theta[0].copy())
@@ -197,7 +197,7 @@ class SurfaceRun:
         return Symptom(
             "too_slow",
             f"too slow: in {self.steps:,} steps the loss {progress}, and {downhill}",
-            remedies.bolder(self.plan, rate_faded(self.run)),
+            remedies.bolder(self.settings, rate_faded(self.run)),
         )
 
     def _local_minimum(self, foot: Array, floor: float) -> Iterator[Symptom]:
@@ -217,7 +217,7 @@ class SurfaceRun:
                 "local_minimum",
                 f"in a local minimum: the loss is {here} at {_place(foot, width)}, "
                 f"but {there} at {_place(lowest, width)}",
-                remedies.over_the_rim(self.plan.settings, self._start_at(lowest + 0.02 * width)),
+                remedies.over_the_rim(self.settings, self._start_at(lowest + 0.02 * width)),
             )
 
     def _shown(self, height: float) -> str:

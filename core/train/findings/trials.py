@@ -52,34 +52,47 @@ def affordable_steps(settings: Settings, runs: int = 1) -> int:
     return max(int((ROUND_WORK - scoring) / per_step), 0)
 
 
-class Trials:
-    """Runs with a fix laid over one run's first settings. A long run's trials are cut short."""
+def fixed(plan: Plan, fix: Table) -> Plan:
+    """The plan with a fix in force throughout: its cues keep all that the fix does not name."""
+    before = plan.settings.to_table()
+    result = Plan(resolve(overlay(before, fix)))
+    for step, settings in plan.changes:
+        after = settings.to_table()
+        cue = {
+            key: value for key, value in after.items() if value != before[key] and key not in fix
+        }
+        result, before = result.changed(step, cue), after
+    return result
 
-    def __init__(self, settings: Settings) -> None:
-        self._table = settings.to_table()
+
+class Trials:
+    """Runs with a fix laid over one run's settings. A long run's trials are cut short."""
+
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
         self._done: dict[str, list[Trial]] = {}
 
-    def valid(self, fixes: list[Table]) -> list[tuple[Table, Settings]]:
+    def valid(self, fixes: list[Table]) -> list[tuple[Table, Plan]]:
         found = []
         for fix in fixes:
             with suppress(InputError):
-                found.append((fix, resolve(overlay(self._table, fix))))
+                found.append((fix, fixed(self._plan, fix)))
         return found
 
     def run(self, fixes: list[Table]) -> list[Trial]:
-        """Those that stay finite, in the order given. None, if they would cost too much."""
+        """Those that stay finite, in the order given. Empty if they would cost too much."""
         key = repr(fixes)
         if key not in self._done and len(self._done) < MOST_ROUNDS and (valid := self.valid(fixes)):
             self._done[key] = _train(valid)
         return self._done.get(key, [])
 
 
-def _train(fixes: list[tuple[Table, Settings]]) -> list[Trial]:
-    steps = affordable_steps(fixes[0][1], len(fixes))
+def _train(fixes: list[tuple[Table, Plan]]) -> list[Trial]:
+    steps = affordable_steps(fixes[0][1].settings, len(fixes))
     if steps < FEWEST_STEPS:
         return []
-    runs = [_shortened(settings, steps) for _, settings in fixes]
-    engine = Engine([Plan(run) for run in runs])
+    engine = Engine([_shortened(plan, steps) for _, plan in fixes])
+    runs = [plan.at(plan.steps) for plan in engine.plans]
     histories = [History() for _ in runs]
     for event in engine.finish():
         if isinstance(event, Progress):
@@ -98,8 +111,14 @@ def _train(fixes: list[tuple[Table, Settings]]) -> list[Trial]:
     return trials
 
 
-def _shortened(settings: Settings, steps: int) -> Settings:
-    if settings.steps <= steps:
-        return settings
-    warmup = settings.warmup * steps // settings.steps
-    return replace(settings, steps=steps, warmup=warmup, eval_every=max(steps // 20, 1))
+def _shortened(plan: Plan, steps: int) -> Plan:
+    """The same course in fewer steps, with its warmup and its cues moved up to match."""
+    if plan.steps <= steps:
+        return plan
+
+    def shorter(settings: Settings) -> Settings:
+        warmup = settings.warmup * steps // plan.steps
+        return replace(settings, steps=steps, warmup=warmup, eval_every=max(steps // 20, 1))
+
+    changes = tuple((at * steps // plan.steps, shorter(new)) for at, new in plan.changes)
+    return Plan(shorter(plan.settings), changes)
