@@ -1,6 +1,7 @@
 """A picture that is filled from the top and the bottom: lines of text, and drawings between."""
 
 import textwrap
+import unicodedata
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -45,7 +46,11 @@ class Sheet:
 
     def spelled(self, text: str) -> str:
         """The text as this terminal will show it. A lone symbol keeps to its one cell."""
-        return to_ascii(plain(text)) if self.look.ascii and len(text.strip()) > 1 else plain(text)
+        text = plain(text)
+        if self.look.ascii and len(text.strip()) > 1:
+            return to_ascii(text)
+        # A cell holds one character, so the hat of m̂ has to stand beside it.
+        return unicodedata.normalize("NFC", text).replace("\u0302", "ˆ")
 
     def measure(self, phrase: Phrase) -> int:
         return sum(text_width(self.spelled(span.text)) for span in phrase)

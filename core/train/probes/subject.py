@@ -1,5 +1,9 @@
 """What a probe looks at: a run at a step, and a bounded sample of its rows."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 
 from optplay.core.arrays import Array
@@ -13,6 +17,16 @@ def subject(timeline: Timeline, step: int) -> tuple[Settings, RunState]:
     state = timeline.state_at(step)
     assert state is not None
     return timeline.plan.at(state.step), state
+
+
+@dataclass(frozen=True)
+class AtStep:
+    """A probe made from a measure of one state."""
+
+    measure: Callable[[Settings, RunState], Any]
+
+    def __call__(self, timeline: Timeline, step: int) -> Any:
+        return self.measure(*subject(timeline, step))
 
 
 def spread(count: int, most: int) -> Array:

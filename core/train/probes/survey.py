@@ -1,0 +1,76 @@
+"""The curvature at a step, beside the lie of the land along the run's whole path."""
+
+from dataclasses import dataclass
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from optplay.core.arrays import Array
+from optplay.core.settings.resolved import Surface
+from optplay.core.train.numerics import training_conditions
+from optplay.core.train.probes.curvature import Curvature, measure_curvature
+from optplay.core.train.probes.loss_plane import LossPlane, loss_plane
+from optplay.core.train.probes.section import Section
+from optplay.core.train.probes.subject import subject
+from optplay.core.train.state import RunState
+from optplay.core.train.timeline import Timeline
+
+MOST_STATES = 40
+MOST_VALUES = 4_000_000  # in all the states' parameters, or on a surface in their Hessians
+REPLAYED = 30_000_000  # steps times parameters; past this, only kept states are looked at
+GROWTH = 1.5  # the path is surveyed again once it is this many times as long
+HESSIAN_ROWS = 256
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    now: Curvature
+    optimizer: str
+    earlier: tuple[Curvature, ...] = ()  # on a surface
+    section: Section | None = None  # this and the next two are for a network: see LossPlane
+    path: Array | None = None  # as far as this step
+    share: float = 1.0
+
+
+@dataclass(frozen=True, eq=False)
+class _Surveyed:
+    steps: Array
+    curvatures: list[Curvature]
+    plane: LossPlane | None
+
+
+_surveyed: WeakKeyDictionary[Timeline, _Surveyed] = WeakKeyDictionary()
+
+
+def survey(timeline: Timeline, step: int) -> Survey:
+    settings, state = subject(timeline, step)
+    now, name = measure_curvature(settings, state, HESSIAN_ROWS), settings.optimizer.name
+    with training_conditions():
+        known = _along_the_path(timeline, state)
+        passed = int(np.searchsorted(known.steps, state.step))
+        if (plane := known.plane) is None:
+            return Survey(now, name, tuple(known.curvatures[:passed]))
+        path = np.vstack((plane.path[:passed], plane.project(state.theta)))
+        return Survey(now, name, (), plane.section, path, plane.share)
+
+
+def _along_the_path(timeline: Timeline, state: RunState) -> _Surveyed:
+    """Training runs ahead of the screen, so one survey usually serves a whole showing."""
+    plan, end = timeline.plan, max(timeline.kept_steps[-1], state.step)
+    known = _surveyed.get(timeline)
+    if known and (end <= known.steps[-1] or end < min(GROWTH * known.steps[-1], plan.steps)):
+        return known
+    on_surface = isinstance(plan.settings.problem, Surface)
+    size = len(state.theta)
+    count = min(max(MOST_VALUES // (size**2 if on_surface else size), 3), MOST_STATES)
+    steps = (np.linspace(0, 1, count) ** 1.5 * end).round()  # most happens early
+    if end * max(size, 1000) > REPLAYED:
+        kept = np.array(sorted({*timeline.kept_steps, state.step}))
+        steps = kept[np.abs(kept - steps[:, None]).argmin(axis=1)]
+    states = [subject(timeline, at)[1] for at in sorted(set(steps.astype(int).tolist()))]
+    known = _surveyed[timeline] = _Surveyed(
+        np.array([each.step for each in states]),
+        [measure_curvature(plan.at(each.step), each) for each in states if on_surface],
+        None if on_surface else loss_plane(plan.at(end), states),
+    )
+    return known
