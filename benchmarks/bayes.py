@@ -225,7 +225,7 @@ def main() -> None:
                 flush=True,
             )
     regret, duration = (statistics.geometric_mean(column) for column in zip(*ratios, strict=True))
-    print(f"geometric mean of the ratios to Optuna: regret {regret:.3f}, time {duration:.3f}")
+    print(f"geometric mean of the ratios to Optuna: regret {regret:.2g}, time {duration:.2g}")
 
 
 if __name__ == "__main__":

@@ -15,7 +15,7 @@ from optplay.core.search.views import MOST_POINTS, BracketsView, RungView, View
 
 # With `min_steps` unset, the first rung is as short as these two allow.
 SHORTEST_RUNG = 10
-DEEPEST_CUT = 81
+DEEPEST_CUT = 27  # on digits, 81 found worse settings for the same steps
 
 
 class Rung(NamedTuple):
@@ -43,7 +43,7 @@ class BracketStrategy(Strategy):
     eta: int = param(3, "One trial in eta survives a rung, and trains eta times as far.", least=2)
     min_steps: int | None = param(
         None,
-        "The fewest steps a trial is judged on. Unset: down to steps / 81, but 10 or more.",
+        "The fewest steps a trial is judged on. Unset: down to steps / 27, but 10 or more.",
         type=int,
         least=1,
     )

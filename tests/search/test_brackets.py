@@ -33,7 +33,7 @@ def test_hyperband_follows_algorithm_1_of_the_paper():
 
 def test_the_most_aggressive_bracket_finishes_before_any_other_starts():
     search = finish(begin("hyperband", steps=810), by_rate)
-    assert best_so_far(search.trials)[0][0] == 81 * 10 + 27 * 20 + 9 * 60 + 3 * 180 + 540
+    assert best_so_far(search.trials)[0][0] == 27 * 30 + 9 * 60 + 3 * 180 + 540
 
 
 def test_the_best_survive_and_continue_and_the_rest_are_reported():
