@@ -10,14 +10,14 @@ from typing import TypeAlias
 import numpy as np
 
 from optplay.core.arrays import Array
-from optplay.tui.draw.cells import Cells, braille, scatter_dots, stroke
+from optplay.tui.draw.cells import BRAILLE, Cells, braille, scatter_dots, stroke
 from optplay.tui.draw.color import DIM, TRUECOLOR, channels, mix
 from optplay.tui.draw.palette import Look
 from optplay.tui.draw.viewport import Viewport
 
 Field: TypeAlias = Callable[[Array, Array], Array]  # x and y of one shape, to values there
 
-_LEVELS = 12
+_LEVELS = 18
 _MOST_CONTOURS = 7
 _CONFIDENCES = 4
 
@@ -71,19 +71,27 @@ class Backdrop(ABC):
 
 
 class Terrain(Backdrop):
-    """A scalar field as filled contours, or as contour lines where colours are few.
+    """A scalar field as contour lines, over shades of height where there are colours enough.
 
     Levels go by rank, closer together near the bottom, so any range of values shows its valleys.
     """
 
     def _paint(self, cells: Cells, view: Viewport, look: Look) -> None:
-        if look.shades:
-            levels = _levels(self.field(*view.grid(*_pixels(cells, look))), _LEVELS)
-            _fill(cells, _terrain_ramp(look)[levels], look)
-        else:
-            values = self.field(*view.grid(2 * cells.width, 4 * cells.height))
-            count = min(2 + cells.height // 5, _MOST_CONTOURS)
-            _outline(cells, _levels(values, count), look)
+        values = self.field(*view.grid(2 * cells.width, 4 * cells.height))
+        if not look.shades:
+            _outline(cells, _levels(values, min(2 + cells.height // 5, _MOST_CONTOURS)), look)
+            return
+        levels, ramp = _levels(values, _LEVELS), _terrain_ramp(look)
+        middles = levels[2::4, 1::2]
+        _fill(cells, ramp[middles if look.ascii else levels[1::2, 1::2]], look)
+        if look.ascii or cells.height < 8:
+            return
+        apart = 3 if cells.height > 16 else 6  # levels from one line to the next
+        bits = braille(_edges((levels + apart - 2) // apart))
+        lined, pale = bits > 0, mix(int(ramp[-2]), look.ink, 0.5)
+        inks = np.array([mix(shade, pale, 0.3) for shade in ramp.tolist()])
+        cells.bg[lined] = ramp[middles[lined]]
+        cells.put(lined, BRAILLE + bits[lined], inks[middles[lined]])
 
 
 class Boundary(Backdrop):
@@ -128,7 +136,7 @@ def _levels(values: Array, count: int) -> Array:
 def _terrain_ramp(look: Look) -> Array:
     """Valleys are nearest the background, since that is where trails must stand out."""
     if look.colors == TRUECOLOR:
-        low, high = (0x0B0E17, 0x44546F) if look.dark else (0xFFFFFC, 0xA9B8CC)
+        low, high = (0x070A14, 0x35476E) if look.dark else (0xFFFFFC, 0xA9B8CC)
     else:  # the 256 have no muted blues, but a fine run of greys
         low, high = (0x080808, 0x585858) if look.dark else (0xFFFFFF, 0xA8A8A8)
     shares = np.linspace(0, 1, _LEVELS).tolist()
@@ -159,11 +167,16 @@ def _fill(cells: Cells, colors: Array, look: Look) -> None:
     cells.put(split, "▀", top[split])
 
 
-def _outline(cells: Cells, regions: Array, look: Look) -> None:
-    """Lines between the regions of a grid of braille dots."""
+def _edges(regions: Array) -> Array:
     edges = np.zeros(regions.shape, bool)
     edges[1:] = regions[1:] != regions[:-1]
     edges[:, 1:] |= regions[:, 1:] != regions[:, :-1]
+    return edges
+
+
+def _outline(cells: Cells, regions: Array, look: Look) -> None:
+    """Lines between the regions of a grid of braille dots."""
+    edges = _edges(regions)
     if look.ascii or not look.colors:  # grey braille could be taken for a trail
         crossed = edges.reshape(cells.height, 4, cells.width, 2).sum(axis=(1, 3)) > 1
         cells.put(crossed, "·", look.faint, 0 if look.colors else DIM)

@@ -23,6 +23,7 @@ MINIMUM = "×"
 START = "◎"
 _FAR = 1e9  # cells; beyond this only a point's direction matters
 _MOST_DOTS = 50_000
+_NEARBY = ((0, 0), (1, 0), (-1, 0), (0, -1), (0, 1), (1, -1), (-1, 1), (-1, -1), (1, 1))
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class FieldMap:
             cells.paste(self.backdrop.draw(self.view, width, height, look))
         paths = [(trail, self._place(trail.points, cells)) for trail in self.trails]
         for trail, path in sorted(paths, key=lambda pair: not pair[0].faint):
-            bits = _path_bits(path, width, height)
+            bits = path_bits(path, width, height)
             color = look.tint(trail.run, 0.6) if trail.faint else look.color(trail.run)
             if look.ascii:
                 cells.put(bits > 0, look.marker(trail.run), color)
@@ -89,17 +90,25 @@ class FieldMap:
                 rows, columns = np.nonzero(bits)
                 spaced = (columns + 2 * rows + trail.run) % 5 == 0
                 cells.put((rows[spaced], columns[spaced]), look.marker(trail.run))
-        for arrow in self.arrows:
-            self._draw_arrow(cells, arrow, look)
+        taken = np.zeros((height, width), bool)  # by symbols and labels, which avoid one another
+        tips = [(arrow, self._draw_shaft(cells, arrow, look)) for arrow in self.arrows]
         for mark in self.marks:
             x, y = self._place((mark.x, mark.y), cells)[0]
             if 0 <= x < width and 0 <= y < height:
-                _label(cells, x, y, mark.symbol, mark.label, _color(mark.run, look))
-        for trail, path in paths:
+                color = _color(mark.run, look)
+                cells.write(int(x), int(y), mark.symbol, color, BOLD)
+                _write_label(cells, taken, int(x), int(y), mark.label, color)
+        for trail, path in reversed(paths):
             if (known := path[~np.isnan(path).any(axis=1)]).size:
-                _draw_head(
-                    cells, known[-1, 0], known[-1, 1], look.marker(trail.run), look.color(trail.run)
-                )
+                _draw_head(cells, taken, known[-1], look.marker(trail.run), look.color(trail.run))
+        for arrow, tip in tips:
+            if tip:
+                cells.write(*tip[:3], _color(arrow.run, look), BOLD)
+                taken[tip[1], tip[0]] = True
+        for arrow, tip in tips:
+            if tip:
+                color = _color(arrow.run, look)
+                _write_label(cells, taken, *tip[:2], arrow.label, color, leftward=arrow.dx < 0)
         return cells
 
     def _place(self, points: ArrayLike, cells: Cells) -> Array:
@@ -110,48 +119,70 @@ class FieldMap:
         with np.errstate(invalid="ignore"):
             return path / np.maximum(np.abs(path).max(axis=1, keepdims=True) / _FAR, 1)
 
-    def _draw_arrow(self, cells: Cells, arrow: Arrow, look: Look) -> None:
+    def _draw_shaft(self, cells: Cells, arrow: Arrow, look: Look) -> tuple[int, int, str] | None:
+        """Returns the column, row and symbol of the tip, if that is in view."""
         tail = self._place((arrow.x, arrow.y), cells)[0]
         dx = arrow.dx / (self.view.right - self.view.left) * cells.width
         dy = arrow.dy / (self.view.bottom - self.view.top) * cells.height
         size = math.hypot(dx, 2 * dy)  # a row is as tall as two columns are wide
         if not 0 < size < math.inf or np.isnan(tail).any():
-            return
+            return None
         tip = tail + np.array([dx, dy]) / size * min(arrow.length or size, _FAR)
         color = _color(arrow.run, look)
-        stroke(cells, _path_bits(np.array([tail, tip]), cells.width, cells.height), color)
-        if 0 <= tip[0] < cells.width and 0 <= tip[1] < cells.height:
-            _label(cells, tip[0], tip[1], _pointer(dx, dy), arrow.label, color, leftward=dx < 0)
+        stroke(cells, path_bits(np.array([tail, tip]), cells.width, cells.height), color)
+        inside = 0 <= tip[0] < cells.width and 0 <= tip[1] < cells.height
+        return (int(tip[0]), int(tip[1]), pointer(dx, dy)) if inside else None
 
 
-def _draw_head(cells: Cells, x: float, y: float, marker: str, color: int) -> None:
+def _draw_head(cells: Cells, taken: Array, head: Array, marker: str, color: int) -> None:
+    """Runs that have arrived in one cell stand side by side, so that none is hidden."""
+    x, y = head.tolist()
     dx, dy = x - cells.width / 2, y - cells.height / 2
     beyond = 2 * max(abs(dx) / cells.width, abs(dy) / cells.height)
     if beyond > 1:
-        x, y = cells.width / 2 + dx / beyond, cells.height / 2 + dy / beyond
-    _label(cells, x, y, _pointer(dx, dy) if beyond > 1 else marker, "", color)
+        x, y, marker = (
+            cells.width / 2 + dx / beyond,
+            cells.height / 2 + dy / beyond,
+            pointer(dx, dy),
+        )
+    column, row = int(min(max(x, 0), cells.width - 1)), int(min(max(y, 0), cells.height - 1))
+    for across, down in _NEARBY:
+        at = row + down, column + across
+        if 0 <= at[0] < cells.height and 0 <= at[1] < cells.width and not taken[at]:
+            cells.put(at, marker, color, BOLD)
+            taken[at] = True
+            return
 
 
 def _color(run: int | None, look: Look) -> int:
     return look.ink if run is None else look.color(run)
 
 
-def _pointer(dx: float, dy: float) -> str:
+def pointer(dx: float, dy: float) -> str:
     return "→↘↓↙←↖↑↗"[round(math.atan2(2 * dy, dx) / (math.pi / 4)) % 8]
 
 
-def _label(
-    cells: Cells, x: float, y: float, symbol: str, label: str, color: int, leftward: bool = False
+def _write_label(
+    cells: Cells,
+    taken: Array,
+    column: int,
+    row: int,
+    label: str,
+    color: int,
+    leftward: bool = False,
 ) -> None:
-    """A symbol at the cell nearest (x, y), and its label on the side that has room."""
-    column, row = int(min(max(x, 0), cells.width - 1)), int(min(max(y, 0), cells.height - 1))
-    cells.write(column, row, symbol, color, BOLD)
-    before = column - text_width(label) - 1
-    cramped = column + 2 + text_width(label) > cells.width
-    cells.write(before if cramped or (leftward and before >= 0) else column + 2, row, label, color)
+    """Beside a symbol, on the nearest row and side that is free."""
+    size = text_width(label)
+    sides = (column + 2, column - size - 1)[:: -1 if leftward else 1]
+    for x, y in ((x, row + down) for x in sides for down in (0, -1, 1, -2, 2)):
+        inside = 0 <= x <= cells.width - size and 0 <= y < cells.height
+        if inside and not taken[y, max(x - 1, 0) : x + size + 1].any():
+            cells.write(x, y, label, color)
+            taken[y, x : x + size] = True
+            return
 
 
-def _path_bits(path: Array, width: int, height: int) -> Array:
+def path_bits(path: Array, width: int, height: int) -> Array:
     """Braille bits of a path in cells: every segment is clipped, then sampled once a dot."""
     start, step = path[:-1], np.diff(path, axis=0)
     with np.errstate(all="ignore"):  # Liang and Barsky's clipping, for all segments at once

@@ -6,8 +6,7 @@ import numpy as np
 
 from optplay.core.arrays import Array
 from optplay.core.train.probes.update import Update
-from optplay.tui.draw.fieldmap import Arrow, FieldMap, Trail
-from optplay.tui.draw.fieldmap import _pointer as pointer
+from optplay.tui.draw.fieldmap import Arrow, FieldMap, Trail, pointer
 from optplay.tui.draw.viewport import Viewport
 from optplay.tui.instruments.instrument import Moment
 from optplay.tui.instruments.plane import draw_plane, in_proportion

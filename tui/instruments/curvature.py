@@ -6,7 +6,6 @@ import numpy as np
 
 from optplay.core.train.probes.curvature import Curvature
 from optplay.core.train.probes.survey import Survey, survey
-from optplay.tui.draw.backdrop import Terrain, gridded
 from optplay.tui.draw.chart import Chart, Series
 from optplay.tui.draw.fieldmap import START, FieldMap, Mark, Trail
 from optplay.tui.draw.scale import Axis
@@ -15,6 +14,7 @@ from optplay.tui.draw.viewport import Viewport
 from optplay.tui.instruments.instrument import Instrument, Moment, Probe
 from optplay.tui.instruments.plane import draw_plane
 from optplay.tui.instruments.sheet import Sheet, Span
+from optplay.tui.instruments.surfaces import terrain_over
 from optplay.tui.text import number, percent
 
 WIDE = 100
@@ -122,7 +122,7 @@ def _draw_loss_plane(sheet: Sheet, reading: Survey, run: int) -> None:
     assert reading.section is not None and reading.path is not None
     view, (x, y) = Viewport(*reading.section.window), reading.path[0].tolist()
     heights = np.log(np.maximum(reading.section.values, 1e-30))  # smoother to interpolate
-    ground = Terrain(gridded(heights, view))
+    ground = terrain_over(reading.section.window, heights)
     picture = FieldMap(view, ground, [Trail(reading.path, run)], [Mark(x, y, START)])
     if sheet.room < PICTURE_ROWS:
         sheet.paste(picture.draw(sheet.width, sheet.room, sheet.look))

@@ -11,7 +11,7 @@ from textual.binding import Binding, BindingType
 from optplay.core.arrays import Array
 from optplay.core.problems.landscape import Landscape
 from optplay.core.train.probes.section import Section, SectionAt
-from optplay.tui.draw.backdrop import Backdrop, Terrain, gridded
+from optplay.tui.draw.backdrop import Backdrop
 from optplay.tui.draw.fieldmap import MINIMUM, START, FieldMap, Mark, Trail
 from optplay.tui.draw.viewport import Viewport
 from optplay.tui.instruments.instrument import Moment, Probe
@@ -24,6 +24,7 @@ from optplay.tui.instruments.surfaces import (
     start_of,
     surface_key,
     terrain_of,
+    terrain_over,
 )
 from optplay.tui.text import number
 
@@ -58,7 +59,8 @@ class Map(Navigable):
     def probe(self, moment: Moment) -> Probe | None:
         if len(moment.run.info.variables) <= 2:
             return None
-        self._follow(moment)
+        if (landscape := landscape_of(moment.run)) != self._landscape:
+            return SectionAt(astuple(_window_of(landscape)))
         return SectionAt(astuple(self._shown(*self.canvas.size)))
 
     def show(self, moment: Moment, reading: Section | None) -> None:
@@ -72,8 +74,7 @@ class Map(Navigable):
         """Keep the view while the landscape stays, and the start within it."""
         landscape, start = landscape_of(moment.run), start_of(moment.run)
         if landscape != self._landscape:
-            (left, right), (bottom, top) = (*landscape.window, (-1, 1))[:2]
-            self._landscape, self._home = landscape, Viewport(left, right, bottom, top)
+            self._landscape, self._home = landscape, _window_of(landscape)
             self.view, self.placed, self._starts_known = None, None, set()
         if start not in self._starts_known:
             self._set_start(start)
@@ -126,8 +127,7 @@ class Map(Navigable):
             backdrop = profile = Profile.of(landscape)
             view = profile.framed(view)
         elif reading:
-            extent = Viewport(*reading.window)
-            backdrop = Terrain(gridded(reading.values, extent))
+            backdrop = terrain_over(reading.window, reading.values)
             sheet.line(
                 sheet.muted(f"A slice of {len(names):,} variables through "),
                 *sheet.keyed(moment.selected, moment.run.label),
@@ -157,6 +157,11 @@ class Map(Navigable):
             phrases.append((sheet.strong(MINIMUM), sheet.muted(" minimum")))
         hints = ("click to move the start", "+ - zoom", "HJKL pan", "0 reset")
         return phrases + [(sheet.muted(hint),) for hint in hints]
+
+
+def _window_of(landscape: Landscape) -> Viewport:
+    (left, right), (bottom, top) = (*landscape.window, (-1, 1))[:2]
+    return Viewport(left, right, bottom, top)
 
 
 def _holds(view: Viewport, x: float, y: float | None) -> bool:

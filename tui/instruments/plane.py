@@ -79,9 +79,9 @@ def draw_plane(
         row = top + min(int((1 - place) * height), height - 1)
         sheet.cells.write(left - 1 - text_width(label), row, label, look.muted)
     across_name, up_name = (truncate(sheet.spelled(name), placed.width // 2) for name in names)
-    sheet.write(left, top, [Span(up_name, look.muted, ITALIC)] if up_name else [])
+    sheet.write(left, top, [Span(up_name, flags=ITALIC)])
     end = sheet.width - text_width(across_name)
-    sheet.write(end, top + height, [Span(across_name, look.muted, ITALIC)])
+    sheet.write(end, top + height, [Span(across_name, flags=ITALIC)])
     free = 0
     for place, label in _ticks(view.left, view.right, placed.width // 8 + 1, categories[0]):
         start = left + int(place * placed.width) - text_width(label) // 2

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from optplay.core.arrays import Array
 from optplay.tui.draw.cells import Cells, scatter_dots, stroke
-from optplay.tui.draw.fieldmap import _path_bits as path_bits
+from optplay.tui.draw.fieldmap import path_bits
 from optplay.tui.draw.palette import Look
 from optplay.tui.draw.viewport import Viewport
 

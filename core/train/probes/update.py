@@ -125,6 +125,8 @@ def _lines(optimizer: Optimizer, tensor: Tensor, t: int) -> tuple[list[str], str
         return [], "SOAP's first update only finds its frame, and moves nothing."
     if optimizer.name == "muon" and not tensor.is_matrix:
         return lines[-1:], "Muon takes only matrices: here u is AdamW's step."
+    if optimizer.name == "radam" and not optimizer.terms(t)["r"]:
+        return [line for line in lines if not line.startswith("r ←")], "r is not used until ρ > 5."
     return lines, ""
 
 
