@@ -17,7 +17,8 @@ from optplay.scenarios.record_reader import RecordReader
 
 State: TypeAlias = Literal["finished", "running", "interrupted", "damaged"]
 OFFERED = ".offered"  # marks an interrupted search that the app has already offered to resume
-TAIL_BYTES = 1_000_000
+TAIL_BYTES = 1_000_000  # holds a search's last line
+RECENT = 50  # records among which an unfinished search is looked for
 
 
 class Best(Struct, frozen=True):
@@ -63,7 +64,7 @@ def newest_first(summaries: Sequence[Summary]) -> list[Summary]:
 
 def is_being_written(path: Path) -> bool:
     try:
-        RecordWriter(path).close()
+        RecordWriter(path, wait=0).close()
     except InputError:
         return True
     except OSError:  # it cannot be written, by us or by a process of ours
@@ -143,7 +144,7 @@ def best_curve(summary: Summary) -> tuple[Sequence[float], Sequence[float]]:
 
 def differences(summaries: Sequence[Summary]) -> dict[str, list[Any]]:
     """Each setting in which the records' best runs differ, with None where one lacks it."""
-    tables = [_flat(each.best.settings) if each.best else None for each in summaries]
+    tables = [flat_settings(each.best.settings) if each.best else None for each in summaries]
     known = [table for table in tables if table is not None]
     keys = dict.fromkeys(key for table in known for key in table)
     return {
@@ -153,7 +154,7 @@ def differences(summaries: Sequence[Summary]) -> dict[str, list[Any]]:
     }
 
 
-def _flat(settings: dict[str, Any]) -> dict[str, Any]:
+def flat_settings(settings: dict[str, Any]) -> dict[str, Any]:
     flat: dict[str, Any] = {}
     for key, value in settings.items():
         parts = value if isinstance(value, dict) else {"name": value}
@@ -178,20 +179,25 @@ def delete_record(path: Path) -> None:
         path.rmdir()
 
 
-def search_to_offer() -> Path | None:
-    """The newest search, if it was interrupted and has not been offered since. This is quick."""
-    for path in record_paths()[:50]:
+def unfinished_search() -> Path | None:
+    """The newest search, if it is running or was interrupted. This is quick enough for a launch."""
+    for path in record_paths()[:RECENT]:
         with suppress(InputError, OSError):
             if RecordReader(path).header.kind == "search":
-                offered, log = path / OFFERED, path / LOG
-                known = offered.exists() and offered.read_text() == str(log.stat().st_size)
-                return None if known or _is_crowned(path) or is_being_written(path) else path
+                return None if _is_crowned(path) else path
     return None
 
 
-def mark_offered(path: Path) -> None:
-    with suppress(OSError):
-        (path / OFFERED).write_text(str((path / LOG).stat().st_size))
+def first_offer(path: Path) -> bool:
+    """True only once for each place at which a search has been interrupted."""
+    try:
+        size = str((path / LOG).stat().st_size).encode()
+        if (path / OFFERED).exists() and (path / OFFERED).read_bytes() == size:
+            return False
+        (path / OFFERED).write_bytes(size)
+    except OSError:  # then it could not be resumed either
+        return False
+    return True
 
 
 def _is_crowned(path: Path) -> bool:

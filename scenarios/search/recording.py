@@ -77,8 +77,6 @@ def recorded_search(reader: RecordReader, results: SearchResults | None = None) 
     events = reader.new_events(SearchEvent)
     with fitting_together(reader.path):
         results.apply(events)
-        if results.winner:
-            results.by_id[results.winner.id]
     return results
 
 

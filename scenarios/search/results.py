@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from optplay.core.search.importance import importance
 from optplay.core.search.leaderboard import best_so_far, ranked
 from optplay.core.search.trial import Trial
 from optplay.core.settings.overlay import overlay
@@ -74,13 +75,14 @@ class SearchResults:
         self.spent: Counter[str] = Counter()  # steps, by strategy
         self._charges: list[tuple[int, int, int]] = []  # round, trial and steps
         self._ranked: list[TrialResult] | None = None
+        self._strategies: dict[str, StrategyResult] | None = None
 
     def apply(self, events: Iterable[SearchEvent]) -> None:
         for event in events:
             if isinstance(event, Working):
                 self.working = event
                 continue
-            self._ranked = None
+            self._ranked = self._strategies = None
             if isinstance(event, Scored):
                 self._score(event)
             elif isinstance(event, Proposed):
@@ -94,6 +96,8 @@ class SearchResults:
                     self.by_id[id].status = "pruned"
             elif isinstance(event, Crowned):
                 self.winner, self.done = event.winner, True
+                if event.winner and event.winner.id not in range(len(self.by_id)):
+                    raise IndexError("the winner is not among the trials")
             else:
                 self.info = event
 
@@ -150,6 +154,10 @@ class SearchResults:
     @property
     def strategies(self) -> dict[str, StrategyResult]:
         """How each strategy has done, by label."""
+        self._strategies = self._strategies or self._review_strategies()
+        return self._strategies
+
+    def _review_strategies(self) -> dict[str, StrategyResult]:
         spent: Counter[str] = Counter()
         for _, id, charge in sorted(self._charges):  # an order that no worker's timing can change
             trial = self.by_id[id]
@@ -162,6 +170,11 @@ class SearchResults:
             tried = sum(trial.status != "waiting" for trial in own)
             results[label] = StrategyResult(label, best, curve, tried, spent[label])
         return results
+
+    @property
+    def importance(self) -> dict[str, float]:
+        """The share of the ranking that each searched setting explains, largest first."""
+        return importance(trial for trial in self.by_id if trial.strategy != BY_HAND)
 
     def retrained(self, name: str = "test_score") -> Spread | None:
         """A number of a run's `final`, over the winner's fresh seeds."""
@@ -189,8 +202,6 @@ class SearchResults:
 
     def to_json(self) -> bytes:
         """The document of `--json`. Numbers that are not finite become null."""
-        from optplay.core.search.importance import importance
-
         strategies = [
             each._asdict() | {"best": each.best and each.best.id}
             for each in self.strategies.values()
@@ -204,7 +215,7 @@ class SearchResults:
             "skipped": [_entry(trial, None) for trial in self.skipped],
             "winner": self._winner_entry(),
             "strategies": strategies,
-            "importance": importance(t for t in self.by_id if t.strategy != BY_HAND),
+            "importance": self.importance,
             "warnings": self.info.warnings,
         }
         return msgspec.json.encode(document)

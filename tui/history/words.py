@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from optplay.scenarios.history import Summary, best_curve, differences
+from optplay.scenarios.history import Summary, best_curve, differences, flat_settings
 from optplay.tui.draw.chart import Chart, Series
 from optplay.tui.draw.scale import Axis
 from optplay.tui.report.search_words import value_text
@@ -49,6 +49,19 @@ def comparison_rows(records: Sequence[Summary]) -> list[list[str]]:
         for key, values in differences(records).items()
     ]
     return [row for row in rows if any(row[1:])]
+
+
+def record_rows(record: Summary) -> list[list[str]]:
+    """How its best run did, then that run's settings, those that are off left out."""
+    if record.problem or record.best is None:
+        return [[record.status, record.problem or "nothing has finished"]]
+    rows = [["best", record.best.label], ["ranked by", best_text(record)]]
+    rows += [["test score", test_text(record)]] * bool(test_text(record))
+    settings = flat_settings(record.best.settings)
+    first = ("optimizer", "lr", "hidden", "activation", "schedule", "batch_size", "steps")
+    keys = dict.fromkeys([*(key for key in first if key in settings), *settings])
+    quiet: tuple[object, ...] = (0, "off", "none", "auto", [])
+    return rows + [[key, value_text(settings[key])] for key in keys if settings[key] not in quiet]
 
 
 def comparison_chart(records: Sequence[Summary]) -> Chart:

@@ -2,8 +2,6 @@
 
 from collections import Counter
 
-from optplay.core.search.importance import importance
-from optplay.scenarios.search.events import BY_HAND
 from optplay.scenarios.search.results import SearchResults
 from optplay.scenarios.search.spec import base_of
 from optplay.scenarios.search.text import show_dimension
@@ -41,7 +39,7 @@ def print_search(printer: Printer, results: SearchResults) -> None:
     reasons = Counter(trial.reason for trial in results.skipped)
     for reason, count in reasons.most_common(MOST_REASONS):
         printer.paragraph(f"Skipped {count:,}: {reason}", "  ")
-    shares = importance(trial for trial in results.by_id if trial.strategy != BY_HAND)
+    shares = results.importance
     if len(shares) > 1:
         listed = ", ".join(f"{key} {share:.0%}" for key, share in shares.items())
         printer.paragraph(f"Share of the ranking that each setting explains: {listed}.", "  ")

@@ -60,6 +60,12 @@ def short_keys(keys: list[str]) -> list[str]:
     return [tail if tails.count(tail) == 1 else key for key, tail in zip(keys, tails, strict=True)]
 
 
+def marks(results: SearchResults) -> dict[str, int]:
+    """The run whose colour and marker each strategy has."""
+    labels = [*(strategy.label for strategy in results.info.strategies), BY_HAND]
+    return {label: run for run, label in enumerate(labels)}
+
+
 def counts_text(results: SearchResults) -> str:
     counts = Counter[str](trial.status for trial in results.by_id)
     statuses = ("finished", "running", "pruned", "diverged", "skipped")
