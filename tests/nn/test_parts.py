@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import optplay
 from optplay.core.catalog import choose
 from optplay.core.nn.architecture import Architecture
 from optplay.core.nn.dropout import Dropout
@@ -45,3 +46,10 @@ def test_each_epoch_sees_every_row_once_and_no_row_is_left_alone(size, lengths):
     first, second = order.reshape(2, 10)
     assert sorted(first) == sorted(second) == list(range(10))
     assert (first != second).any() or len(lengths) == 1
+
+
+def test_seeds_train_together_when_a_batch_is_as_long_as_the_validation_rows():
+    table = {"dataset": "iris", "batch_size": 22, "lr": 0.01, "steps": 4, "eval_every": 1}
+    together = optplay.run(**table, repeats=2)
+    assert together[0].info.data.split[1] == 22
+    assert together[1].final == optplay.run(**table, seed=1)[0].final
