@@ -136,7 +136,7 @@ def test_the_verdict_waits_for_the_end():
     sentence, view = verdict(moment.runs).sentence, opened("fair", moment)
     assert sentence in " ".join(text_of("fair", race, 10, 40, 12).split())
     assert sentence[:12] not in text_of("fair", race, 9)
-    assert text_of("fair", race, 9, 40, 12).count("◆") == 5 + 1 + 2  # chosen; key; a run's marker
+    assert text_of("fair", race, 9, 40, 12).count("◉") == 5 + 1  # each run's rate, and the key
     view.show(moment, None)
     for width, height, look in SCREENS:
         assert view.picture(width, height, look).height == height

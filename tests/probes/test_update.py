@@ -47,6 +47,17 @@ def test_a_network_is_followed_on_its_own_batch_with_dropout_noise_and_clipping(
     assert update.clipped[0] > update.clipped[1] == 0.01 >= abs(update.gradient)
 
 
+def test_soap_adds_up_on_steps_that_refresh_its_frame():
+    optimizer = {"name": "soap", "precondition_frequency": 1}
+    timeline = raced(
+        dataset="iris", optimizer=optimizer, lr=0.1, steps=9, dtype="float64"
+    ).timelines[0]
+    for step, entry in np.ndindex(5, 4):
+        update = UpdateAt(2, 40 * entry)(timeline, step + 1)
+        v = next(equation for equation in update.equations if equation.text.startswith("v ←"))
+        assert calculate(v.worked) == pytest.approx(v.value, rel=1e-9, abs=0)
+
+
 def test_the_arrows_of_momentum_add_up():
     race = raced(landscape="bowl", optimizer="momentum", lr=0.01, steps=9)
     vectors = UpdateAt()(race.timelines[0], 5).vectors

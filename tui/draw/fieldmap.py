@@ -14,7 +14,7 @@ from numpy.typing import ArrayLike
 from optplay.core.arrays import Array
 from optplay.tui.draw.backdrop import Backdrop
 from optplay.tui.draw.cells import Cells, scatter_dots, stroke
-from optplay.tui.draw.color import BOLD
+from optplay.tui.draw.color import BOLD, REVERSE
 from optplay.tui.draw.palette import Look
 from optplay.tui.draw.viewport import Viewport
 from optplay.tui.text import width as text_width
@@ -100,7 +100,7 @@ class FieldMap:
                 _write_label(cells, taken, int(x), int(y), mark.label, color)
         for trail, path in reversed(paths):
             if (known := path[~np.isnan(path).any(axis=1)]).size:
-                _draw_head(cells, taken, known[-1], look.marker(trail.run), look.color(trail.run))
+                _draw_head(cells, taken, known[-1], trail.run, look)
         for arrow, tip in tips:
             if tip:
                 cells.write(*tip[:3], _color(arrow.run, look), BOLD)
@@ -116,7 +116,12 @@ class FieldMap:
         path = self.view.to_cells(
             np.asarray(points, float).reshape(-1, 2), cells.width, cells.height
         )
-        with np.errstate(invalid="ignore"):
+        with np.errstate(all="ignore"):
+            # Most of a long run is spent within one dot, and needs drawing only once.
+            x, y = np.floor(2 * path[:, 0]), np.floor(4 * path[:, 1])
+            moved = np.ones(len(path), bool)
+            moved[1:] = (x[1:] != x[:-1]) | (y[1:] != y[:-1])
+            path = path[moved]
             return path / np.maximum(np.abs(path).max(axis=1, keepdims=True) / _FAR, 1)
 
     def _draw_shaft(self, cells: Cells, arrow: Arrow, look: Look) -> tuple[int, int, str] | None:
@@ -134,9 +139,10 @@ class FieldMap:
         return (int(tip[0]), int(tip[1]), pointer(dx, dy)) if inside else None
 
 
-def _draw_head(cells: Cells, taken: Array, head: Array, marker: str, color: int) -> None:
+def _draw_head(cells: Cells, taken: Array, head: Array, run: int, look: Look) -> None:
     """Runs that have arrived in one cell stand side by side, so that none is hidden."""
-    x, y = head.tolist()
+    (x, y), marker = head.tolist(), look.marker(run)
+    flags = BOLD | REVERSE * (look.ascii or not look.colors)  # there, trails have markers too
     dx, dy = x - cells.width / 2, y - cells.height / 2
     beyond = 2 * max(abs(dx) / cells.width, abs(dy) / cells.height)
     if beyond > 1:
@@ -149,7 +155,7 @@ def _draw_head(cells: Cells, taken: Array, head: Array, marker: str, color: int)
     for across, down in _NEARBY:
         at = row + down, column + across
         if 0 <= at[0] < cells.height and 0 <= at[1] < cells.width and not taken[at]:
-            cells.put(at, marker, color, BOLD)
+            cells.put(at, marker, look.color(run), flags)
             taken[at] = True
             return
 

@@ -112,12 +112,14 @@ def heat_grid(
     text: Callable[[float], str] = number,
     strength: ArrayLike | None = None,
     highlight: Sequence[tuple[int, int]] = (),
+    tallest: int = 3,
 ) -> Cells:
     """A labelled table of shaded cells, with the values written in where they fit.
 
     strength: each cell's shade from -1 to 1, negatives in a second colour; by default the value
         over the largest one. Pass your own where lower is better.
     highlight: (row, column) cells to set off, such as each row's best.
+    tallest: the most rows that one cell may grow to; its width is bounded to match.
     Rows and columns that do not fit are left out, and the corner says so with an ellipsis.
     """
     grid = np.asarray(values, float).reshape(len(rows), len(columns))
@@ -125,9 +127,9 @@ def heat_grid(
     shades = grid / peak if strength is None else np.asarray(strength, float)
     shades = np.clip(np.nan_to_num(shades), -1, 1)
     cells = Cells(width, height)
-    tall = min(max((height - 1) // max(len(rows), 1), 1), 3)
+    tall = min(max((height - 1) // max(len(rows), 1), 1), tallest)
     left = _write_labels(cells, rows, look, 1 + (tall - 1) // 2, tall)
-    wide = min(max((width - left) // max(len(columns), 1), 1), 10)
+    wide = min(max((width - left) // max(len(columns), 1), 1), 3 * tallest + 1)
     shown = grid[: max(height - 1, 0) // tall, : max(width - left, 0) // wide]
     if shown.shape != grid.shape:
         cells.write(0, 0, "…", look.muted)

@@ -45,6 +45,7 @@ class ConfusionMatrix(Instrument):
                 *(reading.counts[block], names, names, sheet.width, sheet.room, sheet.look),
                 text=lambda count: f"{count:.0f}" if count else "·",
                 strength=strength[block],
+                tallest=max(3, sheet.width // 16),
             )
         )
 

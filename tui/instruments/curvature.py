@@ -20,6 +20,7 @@ from optplay.tui.text import number, percent
 WIDE = 100
 EDGE = 0.8  # of the limit; sharpness tends to hover about it, a little under or over
 PICTURE_ROWS = 9
+UNRESOLVED = 1e-3  # of the largest eigenvalue
 
 
 class CurvatureView(Instrument):
@@ -45,7 +46,7 @@ class CurvatureView(Instrument):
         # Each sentence has the same rows whatever it says, so that the picture holds still.
         words.part(2).paragraph(stability(now, reading.optimizer))
         if words.room > keep + 2:
-            words.part(2).paragraph(shape(now), sheet.look.muted)
+            words.part(2).paragraph(shape(reading), sheet.look.muted)
         if words is not picture:
             words.skip()
             words.paragraph(_how_the_limit_comes_about(reading), sheet.look.muted)
@@ -67,21 +68,27 @@ def stability(now: Curvature, optimizer: str) -> str:
         return "At the edge of stability: a higher rate would bounce off the walls."
     if share <= 0:
         return "Stable: nothing here curves upwards to bounce off."
-    return f"Stable: the rate could be {number(1 / share, 2)}× higher before steps overshoot."
+    return f"Stable here: the rate could be {number(1 / share, 2)}× higher before steps overshoot."
 
 
-def shape(now: Curvature) -> str:
-    least, most = now.smallest, now.largest
-    noise = 1e-3 * abs(most)
+def _smallest(reading: Survey) -> float:
+    """A network's is found by iteration, which cannot tell a tiny one from zero."""
+    now = reading.now
+    tiny = reading.section and abs(now.smallest) < UNRESOLVED * abs(now.largest)
+    return 0.0 if tiny else now.smallest
+
+
+def shape(reading: Survey) -> str:
+    least, most = _smallest(reading), reading.now.largest
     if not math.isfinite(least + most):
         return ""
-    if least < -noise:
+    if least < 0:
         return (
             "It curves up one way and down another: a saddle shape."
             if most > 0
             else "It curves down, as on a hilltop."
         )
-    if least <= 0:
+    if least == 0:
         return "Some directions are nearly flat." if most > 0 else "It is flat here."
     ratio = most / least
     if ratio < 3:
@@ -104,7 +111,7 @@ def _how_the_limit_comes_about(reading: Survey) -> str:
 
 def _draw_bars(sheet: Sheet, reading: Survey, run: int) -> None:
     now = reading.now
-    values = {"smallest": now.smallest, "largest": now.largest}
+    values = {"smallest": _smallest(reading), "largest": now.largest}
     if now.preconditioned:
         values["rescaled"] = now.sharpness
     if now.limit is not None:
@@ -112,7 +119,12 @@ def _draw_bars(sheet: Sheet, reading: Survey, run: int) -> None:
     sizes = [abs(value) for value in values.values() if 0 < abs(value) < math.inf] or [1.0]
     high = 10.0 ** min(math.ceil(math.log10(max(sizes))), 300)
     items = [
-        Bar(name, abs(value), run + (name == "limit"), number(value).rjust(8))
+        Bar(
+            name,
+            abs(value),
+            run + (name == "limit"),
+            (number(value) if value or not reading.section else "≈ 0").rjust(8),
+        )
         for name, value in values.items()
     ]
     sheet.paste(bars(items, sheet.width, sheet.look, Axis(high / 1e5, high, log=True)))

@@ -38,6 +38,11 @@ class DataView(Instrument):
     def probe(self, moment: Moment) -> Probe:
         return measure_features
 
+    def show(self, moment: Moment, reading: Features | None) -> None:
+        """The data is the same at every step."""
+        if not (self.moment and self.reading and self.moment.run.info is moment.run.info):
+            super().show(moment, reading)
+
     def action_turn(self, pages: int) -> None:
         self._first += pages * self._page
         self.canvas.redraw()
@@ -84,11 +89,14 @@ class DataView(Instrument):
         count = len(reading.names)
         self._page = max(sheet.room - 2, 1)
         self._first = min(max(self._first, 0), max(count - self._page, 0))
-        shown = range(self._first, min(self._first + self._page, count))
+        boxes, paged = reading.before.boxes, count > self._page
+        order = np.argsort(boxes[:, 0] - boxes[:, -1], kind="stable") if paged else np.arange(count)
+        shown = order[self._first : self._first + self._page].tolist()
         names, *sides = _three_columns(sheet, reading, len(shown) + 2)
         for y, feature in enumerate(shown, 1):
             names.write(0, y, [sheet.muted(reading.names[feature])])
-        if len(shown) < count:
+        if paged:
+            names.line(sheet.muted("by range"))
             names.write(
                 0,
                 len(shown) + 1,

@@ -16,6 +16,7 @@ from optplay.tui.instruments.sheet import Sheet, Span
 from optplay.tui.text import number
 from optplay.tui.text import width as text_width
 
+CHOSEN = "◉"
 GOOD = 2  # the hue of a low loss
 _DENSITIES = "·░▒▓█"
 
@@ -47,14 +48,15 @@ class Fair(Instrument):
             _draw_names(names, moment, shown, tall)
             _draw_seeds(seeds, moment, shown, tall, over)
             return
-        if sheet.room < 2 * count + 6:
+        if sheet.room < 2 * count + 5:
             if sheet.room > count + 2:
                 _draw_key(sheet, foot=True)
+            tall = min(max((sheet.room - 2) // count, 1), 3)
             widths = [label, rest * 3 // 5, rest]
-            names, rates, seeds = sheet.columns(widths, count + 2, gap=1)
-            _draw_names(names, moment, shown, 1)
-            _draw_rates(rates, moment, shown, 1)
-            _draw_seeds(seeds, moment, shown, 1, over)
+            names, rates, seeds = sheet.columns(widths, count * tall + 2, gap=1)
+            _draw_names(names, moment, shown, tall)
+            _draw_rates(rates, moment, shown, tall)
+            _draw_seeds(seeds, moment, shown, tall, over)
             return
         tall = min(max((sheet.room - count - 6) // count, 1), 5)
         names, rates = sheet.columns([label, rest], count * tall + 2, gap=1)
@@ -106,7 +108,7 @@ def _draw_key(sheet: Sheet, foot: bool) -> None:
         else Span(_DENSITIES[n + 1], look.color(GOOD))
         for n in range(4)
     ]
-    phrases = [(*ramp, sheet.muted(" better")), (sheet.strong("◆"), sheet.muted(" chosen"))]
+    phrases = [(*ramp, sheet.muted(" better")), (sheet.strong(CHOSEN), sheet.muted(" chosen"))]
     sheet.legend([*phrases, (Span("×", look.color(5)), sheet.muted(" diverged"))], foot=foot)
 
 
@@ -138,7 +140,7 @@ def _draw_rates(sheet: Sheet, moment: Moment, shown: range, tall: int) -> None:
             block, ink, word = np.s_[top : top + tall, left:right], look.color(5), "×"
             if loss is not None:
                 merit = 1 - int(np.searchsorted(ranked, loss)) / len(ranked)
-                word, ink = "◆" * chosen + number(loss, 2) * (wide > 8), look.ink
+                word, ink = CHOSEN * chosen + number(loss, 2) * (wide > 8), look.ink
                 if look.shades:
                     sheet.cells.bg[block] = fill = _shade(sheet, merit)
                     ink = 0x101010 if lightness(fill) > 0.45 else 0xF2F2F2

@@ -38,7 +38,8 @@ class LayersView(Instrument):
             copies = f"Layer {_name(alike)}: {alike.distinct} distinct of {alike.units} units"
             sheet.line(Span(copies, sheet.look.color(ALARM), BOLD), foot=True)
         meaning = (
-            "Dead or saturated units pass no gradient. ΔW/W is how far one step moves the weights."
+            "Bars rise as the root of their count. Dead or saturated units pass no gradient. "
+            "ΔW/W is how far one step moves the weights."
         )
         needed = 1 + len(layers) * (3 if len(layers) < 7 else 1)
         if sheet.room - len(sheet.wrapped(meaning)) > needed + CHART_ROWS * bool(reading.by_time):
@@ -86,7 +87,7 @@ def _draw_table(sheet: Sheet, layers: Sequence[Layer]) -> None:
         places = np.linspace(0, len(hidden) - 1, max(sheet.room - 2, 1)).round().astype(int)
         shown = [*(layers[place] for place in places), layers[-1]]
         sheet.line(sheet.muted(f"{len(shown)} of {len(layers)} layers"), foot=True)
-    tall = min(max(sheet.room // len(shown), 1), 12)
+    tall = min(max(sheet.room // len(shown), 1), 20)
     for left in lefts if tall == 1 and across >= 15 else ():
         sheet.write(left + across - 3, sheet.top - 1, [sheet.muted("rms")])
     for layer in shown:

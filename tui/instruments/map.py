@@ -29,6 +29,7 @@ from optplay.tui.instruments.surfaces import (
 from optplay.tui.text import number
 
 STRETCH = 1.5  # how far the window may be pulled out of shape to fill the pane
+HINTS = ("click moves the start", "+ - zoom", "HJKL pan", "0 resets")
 NUDGES = 50  # about this many presses of an arrow key cross the view
 
 
@@ -146,17 +147,20 @@ class Map(Navigable):
             for run, seeds in sorted(enumerate(moment.runs), key=lambda e: e[0] == moment.selected)
             if surface_key(seeds[0]) == surface_key(moment.run)
         ]
-        sheet.legend(self._legend(sheet, bool(minima)), foot=True)
+        self._draw_legend(sheet, bool(minima))
         labels = (*names, "loss")[:2]
         self.placed = draw_plane(sheet, FieldMap(view, backdrop, trails, marks), labels)
 
-    def _legend(self, sheet: Sheet, has_minima: bool) -> list[Phrase]:
+    def _draw_legend(self, sheet: Sheet, has_minima: bool) -> None:
         place = ", ".join(number(at, 6) for at in self._start[:2]) + ", …" * (len(self._start) > 2)
         phrases: list[Phrase] = [(sheet.strong(START), sheet.muted(" start "), Span(f"({place})"))]
         if has_minima:
             phrases.append((sheet.strong(MINIMUM), sheet.muted(" minimum")))
-        hints = ("click to move the start", "+ - zoom", "HJKL pan", "0 reset")
-        return phrases + [(sheet.muted(hint),) for hint in hints]
+        hints = [(sheet.muted(hint),) for hint in HINTS]
+        if sheet.room > 22 and sheet.width < 90:
+            sheet.legend(hints, foot=True)
+            hints = []
+        sheet.legend([*phrases, *hints], foot=True)
 
 
 def _window_of(landscape: Landscape) -> Viewport:

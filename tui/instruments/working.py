@@ -35,7 +35,8 @@ def draw_working(sheet: Sheet, update: Update, keep: int) -> None:
     # The line that moves θ is the first to get rows for its numbers, then the others in order.
     spare, extra = sheet.room - len(equations), {}
     for equation in sorted(equations, key=lambda equation: not _moves(equation)):
-        wanted = -(-_likely_width(equation) // max(sheet.width - 2, 1))
+        crowded = sheet.measure([Span(equation.text)]) + RESULT_WIDTH > sheet.width
+        wanted = -(-(_likely_width(equation) + RESULT_WIDTH * crowded) // max(sheet.width - 2, 1))
         allowed = max(spare, min(wanted, 2)) if _moves(equation) else spare - keep
         extra[equation] = wanted if wanted <= allowed else 0
         spare -= extra[equation]

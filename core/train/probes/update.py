@@ -83,6 +83,8 @@ class UpdateAt:
 
         given = {"θ": float(theta[0, index]), "g": float(g[0, index]), "lr": lr, "t": t}
         before = _terms_at(optimizer, t - 1, index, theta.size)
+        if optimizer.name == "soap":  # a refresh comes after the move, and would reorder v
+            vars(optimizer)["precondition_frequency"] = t + 1
         optimizer.update(theta, g, lr, t)
         after = _terms_at(optimizer, t, index, theta.size) | {"θ": float(theta[0, index])}
         vectors["update"] = theta[0, :2] - state.theta[:2]
