@@ -4,6 +4,7 @@ import sys
 import traceback
 from dataclasses import dataclass
 from importlib.util import decode_source
+from inspect import signature
 from pathlib import Path
 from types import ModuleType
 
@@ -20,6 +21,11 @@ class Plugin:
     source: bytes
 
 
+_REQUIRED = {
+    "optimizer": ["update"],
+    "schedule": ["multiplier"],
+    "landscape": ["value", "gradient"],
+}
 _loaded: list[Plugin] = []
 
 
@@ -72,9 +78,25 @@ def _check_additions(plugin: Plugin, before: dict[str, dict[str, type[Method]]])
             f"plugin {plugin.path}: it declares nothing; subclass Optimizer, Schedule or "
             'Landscape, and give the class a name = "..."'
         )
-    for kind, name, _ in added:
+    for kind, name, method in added:
+        _check_signatures(plugin, method)
         if name in before[kind] and before[kind][name].__module__.startswith("optplay."):
             raise InputError(f"plugin {plugin.path}: the {kind} {name!r} is built in; rename yours")
+
+
+def _check_signatures(plugin: Plugin, method: type[Method]) -> None:
+    """A missing function would otherwise fail in our code, with no line of theirs to blame."""
+    base = method.__mro__[method.__mro__.index(Method) - 1]
+    for name in _REQUIRED.get(method.kind, ()):
+        theirs, ours = getattr(method, name), getattr(base, name)
+        wanted = list(signature(ours).parameters)
+        try:
+            signature(theirs).bind(*wanted)
+        except TypeError:
+            theirs = ours
+        if theirs is ours and not getattr(method, "expression", ""):
+            needs = f"def {name}({', '.join(wanted)})"
+            raise InputError(f"plugin {plugin.path}: {method.__name__} needs {needs}")
 
 
 def blame_plugin(error: BaseException) -> InputError | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec.structs import replace
 from numpy.typing import ArrayLike
@@ -16,6 +16,10 @@ from optplay.scenarios.record_reader import RecordReader, find_record
 from optplay.scenarios.recording import new_record, recorded_results, run_recorded
 from optplay.scenarios.results import Results
 from optplay.scenarios.scenario import Scenario
+from optplay.scenarios.weights import models_of
+
+if TYPE_CHECKING:
+    from optplay.scenarios.search.results import SearchResults
 
 
 def run(
@@ -43,14 +47,17 @@ def run(
     race = Race(chosen)
     for _ in race.play():
         pass
+    race.results.models = models_of(race)
     return race.results
 
 
-def load(record: str | Path) -> Results:
-    """The results in a race's record, given its path or its name in `optplay history`."""
+def load(record: str | Path) -> "Results | SearchResults":
+    """The results in a record, given its path or its name in `optplay history`."""
     reader = RecordReader(find_record(record))
-    if reader.header.kind != "run":
-        raise InputError(f"{record} is the record of a search, not of a race")
+    if reader.header.kind == "search":
+        from optplay.scenarios.search.recording import recorded_search
+
+        return recorded_search(reader)
     return recorded_results(reader)
 
 

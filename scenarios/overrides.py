@@ -27,7 +27,12 @@ def with_overrides(scenario: Scenario, options: Mapping[str, Sequence[Any]]) -> 
         scenario = (
             _set(scenario, key, values[0]) if len(values) == 1 else _race(scenario, key, values)
         )
-    return scenario
+    if scenario.search is not None:
+        return scenario
+    labels = {run.label for run in scenario.entries}  # a race renames the runs that it multiplies
+    return replace(
+        scenario, expects=tuple(e for e in scenario.expects if labels.issuperset(e.labels))
+    )
 
 
 def _set(scenario: Scenario, key: str, value: object) -> Scenario:

@@ -42,11 +42,12 @@ _encoder = msgspec.json.Encoder(enc_hook=np.ndarray.tolist)
 class RecordWriter:
     """The one writer of a record. Use `create` or `reopen`, as a context manager."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, wait: float = 0.5) -> None:
+        """It waits a moment for the lock, which a reader may hold just to see if it is free."""
         from filelock import FileLock, Timeout
 
         self.path = path
-        self._lock = FileLock(path / LOCK, blocking=False, thread_local=False)
+        self._lock = FileLock(path / LOCK, timeout=wait, thread_local=False)
         try:
             self._lock.acquire()
         except Timeout:

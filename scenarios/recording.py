@@ -12,7 +12,7 @@ from optplay.scenarios.record import RecordWriter
 from optplay.scenarios.record_reader import RecordReader
 from optplay.scenarios.results import Results
 from optplay.scenarios.scenario import Scenario
-from optplay.scenarios.weights import save_models
+from optplay.scenarios.weights import models_of, save_models
 
 
 def new_record(scenario: Scenario, out: Path | None) -> RecordWriter:
@@ -28,7 +28,8 @@ def run_recorded(
         record.rewrite_scenario(spelled_out(pinned(scenario, race.entrants)))
     for events in race.play():
         if race.done:  # before the log says so, so that a finished record always has its weights
-            _save_weights(race, record)
+            race.results.models = models_of(race)
+            save_models(record.path, race.results.models)
         record.append(events)
         watch(race)
     return race.results
@@ -37,18 +38,9 @@ def run_recorded(
 def record_race(race: Race, out: Path | None) -> Path:
     """A record of a race as far as it has been played."""
     with new_record(pinned(race.scenario, race.entrants), out) as record:
-        _save_weights(race, record)
+        save_models(record.path, models_of(race))
         record.append(race.results.as_events())
         return record.path
-
-
-def _save_weights(race: Race, record: RecordWriter) -> None:
-    kept = [
-        (run.label, entrant.plan.at(run.final.step), state.model, run.final.val_loss)
-        for index, (run, entrant) in enumerate(zip(race.results.runs, race.entrants, strict=True))
-        if run.status and (state := race.final_state(index))
-    ]
-    save_models(record.path, kept)
 
 
 def recorded_results(reader: RecordReader, results: Results | None = None) -> Results:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
@@ -13,6 +13,9 @@ from optplay.core.train.history import History
 from optplay.core.train.scoring import Final
 from optplay.scenarios.events import Judged, RaceEvent, RunInfo, Started
 from optplay.scenarios.scenario import FORMAT
+
+if TYPE_CHECKING:
+    from optplay.scenarios.weights import Trained
 
 
 @dataclass
@@ -77,6 +80,7 @@ class Results:
 
     runs: list[RunResult] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    models: list["Trained"] = field(default_factory=list, repr=False)  # for `optplay.predict`
 
     def apply(self, events: Iterable[RaceEvent]) -> None:
         for event in events:

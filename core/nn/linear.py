@@ -30,7 +30,7 @@ class Linear:
         return dy if self.first else self._transposed @ dy
 
     def _with_ones(self, x: Array) -> Array:
-        if self._ones.shape[2] != x.shape[2]:
+        if self._ones.shape[::2] != x.shape[::2]:
             rows = self.block.shape[2] - self.inputs
             self._ones = np.ones((len(x), rows, x.shape[2]), x.dtype)
         return np.concatenate((x, self._ones), axis=1)

@@ -35,7 +35,7 @@ class CrossEntropy:
     def per_row(self, z: Array, y: Array) -> Array:
         z = z - np.maximum.reduce(z, axis=1, keepdims=True)
         right = np.add.reduce(z * self._one_hot(y), axis=1)
-        return np.log(np.add.reduce(np.exp(z, out=z), axis=1)) - right
+        return np.log(_sum_in_order(np.exp(z, out=z))) - right
 
     def row_weights(self, y: Array) -> Array:
         return self.class_weights[y]
@@ -46,7 +46,7 @@ class CrossEntropy:
             target = target * (1 - self.smoothing) + self.smoothing / len(self._classes)
         target *= self.class_weights[:, None]
         target /= batch_weight[:, None]
-        return target, np.add.reduce(target, axis=1, keepdims=True)
+        return target, _sum_in_order(target)[:, None]
 
     def gradient(self, z: Array, target: Array, share: Array) -> Array:
         # softmax − one-hot, each already scaled by the row's share of the batch.
@@ -74,6 +74,12 @@ class SquaredError:
 
     def gradient(self, z: Array, target: Array, share: Array) -> Array:
         return (z - target) * share
+
+
+def _sum_in_order(x: Array) -> Array:
+    """The sum over classes, whose bits must not depend on how many rows are summed at once."""
+    # For a single row, NumPy's reduce would add in pairs.
+    return np.add.reduce(x, axis=1) if x.shape[2] > 1 else np.add.accumulate(x, axis=1)[:, -1]
 
 
 def softmax(z: Array) -> Array:

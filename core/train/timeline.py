@@ -20,6 +20,11 @@ class Timeline:
         self._spacing = 1
         self._visited = self._kept[0]
 
+    @property
+    def kept_steps(self) -> list[int]:
+        """The steps whose states need no replay."""
+        return sorted(self._kept)
+
     def wants(self, step: int) -> bool:
         """Whether a state at `step` would be worth keeping."""
         return step >= max(self._kept) + self._spacing

@@ -22,7 +22,7 @@ SHARED = (
     *(key for key, setting in SETTINGS.items() if setting.scope in ("surface", "file")),
     *("split", "split_seed", "split_order", "steps", "seed", "repeats"),
 )
-_TIED_TO_THE_PROBLEM = ("start", "steps", "epochs", "eval_every", "dtype")
+_LENGTHS = ("steps", "epochs", "eval_every")  # what suits a surface does not suit a network
 
 
 @dataclass(frozen=True)
@@ -165,10 +165,12 @@ class Setup:
     def on_problem(self, changes: Mapping[str, Any]) -> Self:
         """Move to another problem, leaving behind the settings that cannot come along."""
         kind = problem_key(changes)
-        left = set() if kind is None else {*PROBLEM_KEYS, *_TIED_TO_THE_PROBLEM}
+        left: set[str] = set()
         if kind is not None:
-            scopes = set(scopes_of(kind)) - {"file"}
-            left |= {key for key, setting in SETTINGS.items() if setting.scope not in scopes}
+            scopes = set(scopes_of(kind)) - {"file", "surface"}
+            left = {key for key, setting in SETTINGS.items() if setting.scope not in scopes}
+            was = problem_key(self._table(self.runs[0])) or kind
+            left |= {*PROBLEM_KEYS, *(() if scopes_of(was)[1] in scopes_of(kind) else _LENGTHS)}
         runs = [
             replace(run, changes={}, fork_step=None) for run in self.runs if run.fork_step is None
         ]
@@ -205,10 +207,12 @@ class Setup:
             name=name,
             tuned=model.tuned and "lr" not in changes,
         )
-        return self._with_new(run)
+        # A change along the way would undo the new settings at its step.
+        later = {at: _without(table, set(changes)) for at, table in model.changes.items()}
+        return self._with_new(replace(run, changes=later))
 
     def forked(self, parent: int, step: int) -> Self:
-        """A new run that is the same as `parent` until it is edited. Edits to it apply from `step`."""
+        """A new run, the same as `parent` until it is edited. Edits to it apply from `step`."""
         run = self.runs[parent]
         changes = dict(sorted(({step: {}} | run.changes).items()))
         return self._with_new(replace(run, changes=changes, fork_step=step))

@@ -24,7 +24,7 @@ class HelpScreen(Dialog[None]):
         self._actions = actions
 
     def compose(self) -> ComposeResult:
-        with VerticalScroll(classes="dialog large") as box:
+        with VerticalScroll(classes="dialog large help") as box:
             box.border_title, box.border_subtitle = "Help", "↑↓ scroll · ? close"
             yield Static(Content(self._about))
             for group, actions in groupby(self._actions, lambda action: action.group):

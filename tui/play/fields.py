@@ -14,14 +14,14 @@ from optplay.core.settings.text import show_value
 from optplay.core.settings.vocabulary import SETTINGS, Table
 
 # In the order shown: what people change most comes first.
-FOR_ALL = ("target", "start", "steps", "repeats")
+OF_THE_PROBLEM = ("target", "start")
 FOR_ONE = (
     *("optimizer", "lr", "schedule", "warmup", "batch_size", "clip"),
     *("preprocess", "hidden", "activation", "init", "norm"),
     *("dropout", "l1", "l2", "augment", "label_smoothing", "early_stop", "class_weight"),
     *("gradient_noise", "eval_every", "dtype"),
 )
-FOR_ALL_RARELY = ("seed", "split", "split_seed", "split_order")
+FOR_ALL = ("steps", "repeats", "seed", "split", "split_seed", "split_order")
 _LADDER = (1, 2, 3, 5)
 _SHARES = (0, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999, 0.9999, 1)
 
@@ -109,8 +109,10 @@ def fields(settings: Settings, keys: tuple[str, ...]) -> Iterator[Field]:
             yield Field(
                 key, table[key], setting.help, setting.allowed, setting.word, setting.default
             )
-            if setting.form == "method" and not isinstance(table[key], list):
-                yield from _parameters(key, table)
+            # The rate comes between an optimizer and its parameters, as it matters most.
+            owner = {"optimizer": None, "lr": "optimizer"}.get(key, key)
+            if owner and SETTINGS[owner].form == "method" and not isinstance(table[owner], list):
+                yield from _parameters(owner, table)
 
 
 def _parameters(key: str, table: Table) -> Iterator[Field]:

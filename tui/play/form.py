@@ -15,7 +15,7 @@ from optplay.tui.app.lines import LineList
 from optplay.tui.play.fields import Field
 from optplay.tui.text import pad, plain
 
-NAME_WIDTH = 15
+NAME_WIDTH = 17
 
 
 class Editor(Protocol):

@@ -11,7 +11,7 @@ from optplay.tui.draw.palette import Look
 from optplay.tui.text import number, pad, plain, truncate, width
 
 # Columns keep one width, so that nothing shifts as the numbers change. The last are dropped first.
-NUMBER_WIDTH = 9
+NUMBER_WIDTH = 10
 LEAST_LABEL = 11
 
 

@@ -16,7 +16,7 @@ from optplay.core.settings.overlay import problem_key
 from optplay.core.settings.resolved import Settings
 from optplay.scenarios.live.setup import Setup
 from optplay.tui.draw.small import sparkline
-from optplay.tui.play.fields import FOR_ALL, FOR_ALL_RARELY, FOR_ONE, Field, fields, method_of
+from optplay.tui.play.fields import FOR_ALL, FOR_ONE, OF_THE_PROBLEM, Field, fields, method_of
 from optplay.tui.play.form import Row, SetupForm
 from optplay.tui.text import plain, to_ascii
 
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 class SetupPane(Vertical):
     DEFAULT_CSS = """
     SetupPane > #about { height: 9; border-top: solid $border-blurred; padding: 0 1; }
-    .narrow SetupPane > #about { display: none; }
     """
 
     def __init__(self, tab: "PlayTab") -> None:
@@ -69,7 +68,7 @@ class SetupPane(Vertical):
                 )
                 yield Row(field, self._shown(field, settings, run.tuned), differs)
 
-        yield from rows((str(problem_key(mine)), *FOR_ALL))
+        yield from rows((str(problem_key(mine)), *OF_THE_PROBLEM))
         since = f" from step {run.fork_step:,}" if run.fork_step is not None else ""
         label = run.name or setup.labels[number].split(" @")[0]
         yield Content.styled(
@@ -77,7 +76,7 @@ class SetupPane(Vertical):
         )
         yield from rows(FOR_ONE)
         yield Content.styled("All runs", "bold $text-muted")
-        yield from rows(FOR_ALL_RARELY)
+        yield from rows(FOR_ALL)
 
     def _shown(self, field: Field, settings: Settings, tuned: bool) -> str:
         if field.key == "file":

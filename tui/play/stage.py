@@ -38,11 +38,12 @@ class Stage(Tab):
     DEFAULT_CSS = """
     Stage > #caption, Stage > #notice { height: auto; max-height: 4; padding: 0 1; display: none; }
     Stage > #caption { min-height: 2; background: $primary 18%; }
-    Stage > #panes { layout: grid; grid-size: 3 2; grid-columns: 32 9fr 11fr; height: 1fr; }
+    Stage > #panes { layout: grid; grid-size: 3 2; grid-columns: 34 9fr 11fr; height: 1fr; }
     Stage #setup { row-span: 2; }
     Stage #runs { column-span: 2; }
     Stage.narrow > #panes { grid-columns: 32 4 1fr; }
     Stage.narrow #setup { row-span: 1; }
+    Stage.narrow #about { display: none; }
     Stage.narrow #curves { column-span: 2; }
     Stage.zoomed > #panes { layout: vertical; }
     """

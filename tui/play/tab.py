@@ -30,8 +30,8 @@ class PlayTab(Stage):
     BINDINGS: ClassVar[list[BindingType]] = PLAY_BINDINGS
     ABOUT = (
         "Runs race from the same start, on the same batches. Change a setting and the race starts "
-        "again; rewind first, and the change makes a fork at that step. Settings above the run's "
-        "name are shared by all runs. Tab moves between the panes, and the mouse works too."
+        "again; rewind first, and the change makes a fork at that step. All runs share the "
+        "problem, and = shares any other setting. Tab moves between panes, and the mouse works too."
     )
 
     def __init__(self, id: str) -> None:

@@ -85,6 +85,9 @@ class ViewPane(Container):
                 self.open(kind.VIEW)
             column -= cells
 
+    def on_instrument_probe_changed(self) -> None:
+        self._ask()
+
     def on_resize(self) -> None:
         if self._moment:
             self._write_title()
