@@ -157,10 +157,8 @@ def process(*args):
     _, status, usage = os.wait4(child.pid, 0)
     child.returncode = os.waitstatus_to_exitcode(status)
     assert child.returncode == 0, args
-    print(
-        f"{time.perf_counter() - began:7.2f} s{usage.ru_maxrss / 1024:6.0f} MB  optplay {' '.join(args)}",
-        flush=True,
-    )
+    cost = f"{time.perf_counter() - began:7.2f} s{usage.ru_maxrss / 1024:6.0f} MB"
+    print(cost, " optplay", *args, flush=True)
 
 
 def each_command():

@@ -104,9 +104,8 @@ def main():
                 if peers := [rows[name]["whole"] for name in PEERS if name in rows]:
                     leads.append(min(peers) / ours["whole"])
     if leads:
-        print(
-            f"\nLead over the fastest peer: least {min(leads):.1f}×, geometric mean {geometric_mean(leads):.1f}×"
-        )
+        mean = geometric_mean(leads)
+        print(f"\nLead over the fastest peer: least {min(leads):.1f}×, geometric mean {mean:.1f}×")
     if unequal:
         sys.exit(f"Not the same quality: {', '.join(unequal)}")
 

@@ -53,7 +53,8 @@ def traffic(problem):
         seconds = [terminal.read_for(1) / 1000 for _ in range(8)]
         terminal.send(" ")
         terminal.read_for(1)
-        return f"{np.mean(seconds):.1f} kB/s (most {max(seconds):.1f}), paused {terminal.read_for(2)} B"
+        paused = terminal.read_for(2)
+        return f"{np.mean(seconds):.1f} kB/s (most {max(seconds):.1f}), paused {paused} B"
 
 
 def key_delays(problem):
@@ -90,8 +91,8 @@ def first_frame():
             frames.append(time.perf_counter() - began)
             terminal.wait_for(lambda: step_on(terminal) > 0)
             motions.append(time.perf_counter() - began)
-    base, frame = median(imports), median(frames)
-    return f"{frame:.2f} s, {frame / base:.2f}× the imports' {base:.2f} s; moving at {median(motions):.2f} s"
+    base, frame, motion = median(imports), median(frames), median(motions)
+    return f"{frame:.2f} s, {frame / base:.2f}× the imports' {base:.2f} s; moving at {motion:.2f} s"
 
 
 def slow_link(problem):
