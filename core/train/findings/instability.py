@@ -1,23 +1,21 @@
 """Putting a run's rate beside the most that the curvature allows."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from optplay.core.train.findings.finding import Evidence
 from optplay.core.train.findings.symptom import apart, number
 from optplay.core.train.findings.trials import affordable_steps
-from optplay.core.train.probes.curvature import measure_curvature
 from optplay.core.train.probes.sample import current_rate
-from optplay.core.train.probes.stability import fixed_gain
 from optplay.core.train.state import RunState
 
 ROWS = 128
+QUICK = 30  # steps
 
 
-@dataclass(frozen=True)
-class RateLimit:
+class RateLimit(Struct, frozen=True):
     lr: float
     most: float  # the highest stable rate
     factor: float  # that rate times the curvature: 2 for SGD
@@ -37,6 +35,9 @@ class RateLimit:
 
 def rate_limit(run: Evidence, state: RunState) -> RateLimit | None:
     """None where the optimizer adapts its steps, so that no one rate is the limit."""
+    from optplay.core.train.probes.curvature import measure_curvature
+    from optplay.core.train.probes.stability import fixed_gain
+
     settings = run.timeline.plan.at(state.step)
     if not fixed_gain(settings.optimizer, current_rate(settings, state)):
         return None
@@ -56,16 +57,14 @@ def broken_limit(run: Evidence, blown: int) -> RateLimit | None:
     rises = np.flatnonzero(np.diff(losses) <= 0)
     onset = int(history.step[rises[-1] + 1]) if len(rises) else 0
     reach = affordable_steps(run.settings)
-    for step in dict.fromkeys((0, onset, onset + 1, onset + 2)):
-        if step < max(blown, 1) and (state := _replayed(run, step, reach)):
+    # A quick blow-up is best explained by the start, before the run has made its own cliffs.
+    from_start = blown <= QUICK and run.timeline.plan.at(0) is run.timeline.plan.at(blown - 1)
+    for step in dict.fromkeys((0 if from_start else onset, onset, onset + 1, onset + 2)):
+        if step < min(max(blown, 1), reach + 1) and (state := run.timeline.state_at(step)):
             limit = rate_limit(run, state)
             if limit and limit.load > 1:
                 return limit
     return None
-
-
-def _replayed(run: Evidence, step: int, reach: int) -> RunState | None:
-    return run.timeline.state_at(step) if step <= reach else None
 
 
 def rate_at(run: Evidence, step: int) -> str:

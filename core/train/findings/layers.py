@@ -56,7 +56,7 @@ class LayerChecks:
         assert state is not None
         return Signals(run.timeline.plan.at(step - 1), state, ROWS)
 
-    def symptoms(self) -> Iterator[Symptom]:
+    def bad_starts(self) -> Iterator[Symptom]:
         if len(self.first.layers) == 1:
             return
         yield from self._symmetric()
@@ -66,6 +66,9 @@ class LayerChecks:
             yield from check()
         if not self.diverged:
             yield from self._vanishing()
+
+    def damage(self) -> Iterator[Symptom]:
+        if not self.diverged:
             yield from self._dead()
             yield from self._saturated_by_training()
 
@@ -120,18 +123,26 @@ class LayerChecks:
             )
 
     def _saturated_at_start(self) -> Iterator[Symptom]:
-        (at_first, _), (share, name) = _most_saturated(self.first), _most_saturated(self.last)
-        if at_first > (0.4 if self.unlearnt > POOR else 0.6) and share > 0.4:
-            message = f"{_saturation(share, name)}, and the first weights already did that"
-            yield self._bad_start("saturated_units", message)
+        at_first, depth = _most_saturated(self.first)
+        lasting = (self.last.layers[depth].saturated or 0.0) > 0.4
+        if at_first > (0.4 if self.unlearnt > POOR else 0.6) and lasting:
+            yield self._bad_start("saturated_units", self._saturation(depth))
+
+    def _saturation(self, depth: int) -> str:
+        first, last = self.first.layers[depth], self.last.layers[depth]
+        when = "at step 0" if first is last else f"({first.saturated:.0%} at step 0)"
+        return (
+            f"saturated units: {last.saturated:.0%} of {last.shape.name}'s outputs sit where "
+            f"the activation is flat {when}"
+        )
 
     def _saturated_by_training(self) -> Iterator[Symptom]:
-        share, name = _most_saturated(self.last)
+        share, depth = _most_saturated(self.last)
         if share > 0.7 and self.unlearnt > 0.15:
             sure = share > 0.9 and self.unlearnt > 0.9
             yield Symptom(
                 "saturated_units",
-                _saturation(share, name),
+                self._saturation(depth),
                 remedies.calmer(self.settings),
                 None if sure else self.clearly_better,
             )
@@ -169,9 +180,5 @@ def _most_dead(signals: Signals) -> tuple[float, int]:
     return max(shares), shares.index(max(shares))
 
 
-def _most_saturated(signals: Signals) -> tuple[float, str]:
-    return max((layer.saturated or 0.0, layer.shape.name) for layer in signals.layers)
-
-
-def _saturation(share: float, name: str) -> str:
-    return f"saturated units: {share:.0%} of {name}'s outputs sit where the activation is flat"
+def _most_saturated(signals: Signals) -> tuple[float, int]:
+    return max((layer.saturated or 0.0, depth) for depth, layer in enumerate(signals.layers))

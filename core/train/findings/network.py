@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
+from msgspec.structs import replace
 
 from optplay.core.arrays import Array
 from optplay.core.settings.resolved import Learning
@@ -12,11 +13,13 @@ from optplay.core.train.findings import remedies
 from optplay.core.train.findings.finding import Evidence
 from optplay.core.train.findings.instability import broken_limit, rate_at, rate_faded
 from optplay.core.train.findings.layers import LayerChecks, unscaled_features
-from optplay.core.train.findings.symptom import FEWEST_STEPS, Symptom, apart, number
+from optplay.core.train.findings.symptom import FEWEST_STEPS, Symptom, apart, number, progress
 from optplay.core.train.findings.trials import judged_loss
+from optplay.core.train.probes.layers import rms
 
 # Losses are judged as shares of the loss of guessing, which is what no learning at all achieves.
 GOOD = 0.15
+UNFINISHED = 1 / 3
 CLEAR_GAIN = 0.1
 BLOWN = 10.0  # times the larger of the first loss and guessing
 SPIKE = 1e4
@@ -38,15 +41,25 @@ class NetworkRun:
         if not self.settings.steps:
             return
         yield from unscaled_features(self.settings, self.data, self.unlearnt)
-        yield from LayerChecks(self.run, self.unlearnt, self.clearly_better).symptoms()
-        if self.final.step >= FEWEST_STEPS and self._blown_at is None:
-            yield from self._overfitting()
-            yield from self._oscillating()
-            yield from self._too_slow()
+        layers = LayerChecks(self.run, self.unlearnt, self.clearly_better)
+        yield from layers.bad_starts()
+        if self.final.step < FEWEST_STEPS or self._blown_at is not None:
+            yield from layers.damage()
+            return
+        yield from self._overfitting()
+        swings = list(self._oscillating())
+        for damage in layers.damage():
+            if damage.kind == "saturated_units":  # the same long steps cause both
+                yield from (replace(symptom, damage=damage) for symptom in swings)
+            yield damage
+        yield from swings
+        yield from self._too_slow()
 
     @cached_property
     def _usual(self) -> float:
-        return float(np.fmax(self.history.loss[0], self.guessing))
+        return float(
+            np.fmax.reduce([self.history.loss[0], *self.history.val_loss[:1], self.guessing])
+        )
 
     @cached_property
     def _blown_at(self) -> int | None:
@@ -54,7 +67,9 @@ class NetworkRun:
             return self.final.step
         losses = self.history.loss
         late = losses[-max(len(losses) // 10, 1) :]
-        stays_up = max(self.loss, np.median(late)) > BLOWN * self._usual
+        # One lucky last step is no recovery, but dropout alone can keep a batch's loss high.
+        high = np.median(late) if self.loss > 2 * self._usual else 0.0
+        stays_up = max(self.loss, high) > BLOWN * self._usual
         wrecked = losses.max() > SPIKE * self._usual and self.unlearnt > 0.8
         if not (stays_up or wrecked):
             return None
@@ -103,7 +118,8 @@ class NetworkRun:
         high = min(final.val_loss, float(np.median(losses[-5:])))
         gap = final.train_score - final.val_score
         # A loss can climb on a row or two that are wrong ever more surely, and no harm done.
-        harmful = gap >= 0.08 or (gap >= 0.05 and gap * len(self.data.val.y) >= 4)
+        several_rows = gap * len(self.data.val.y) >= 4
+        harmful = gap >= 0.1 or (gap >= 0.05 and (several_rows or high > self.guessing / 2))
         risen = high > 1.2 * low and high - low > 0.06 * self.guessing
         if (
             risen
@@ -138,21 +154,20 @@ class NetworkRun:
             )
 
     def _too_slow(self) -> Iterator[Symptom]:
-        if self.unlearnt < 1.5 * GOOD:
+        if self.unlearnt < UNFINISHED:
             return
         name, curve = self._curve
         first, last = (self.run.timeline.state_at(step) for step in (0, self.final.step))
         assert first and last
-        moved = np.linalg.norm(last.theta - first.theta) / (np.linalg.norm(first.theta) or 1.0)
+        moved = rms(last.theta - first.theta) / (rms(first.theta) or rms(last.theta) or 1.0)
         late = curve[len(curve) // 2 :]
         falling = late[0] - late[-1] > 0.01 * self.guessing and np.mean(np.diff(late) < 0) > 0.8
         if not (falling or moved < 0.05 or self.unlearnt > 0.9):
             return
-        start, end = apart(curve[0], curve[-1])
         share = "under 0.01%" if moved < 1e-4 else f"{number(100 * moved)}%"
         yield Symptom(
             "too_slow",
-            f"too slow: in {self.final.step:,} steps the {name} only went from {start} to {end}, "
+            f"too slow: in {self.final.step:,} steps the {name} {progress(curve[0], curve[-1])}, "
             f"and the weights moved by {share}",
             remedies.bolder(self.settings, rate_faded(self.run)),
             must_reach=None if moved < 0.003 and self.unlearnt > 0.9 else self.clearly_better,

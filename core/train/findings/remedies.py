@@ -35,7 +35,7 @@ def _other_optimizers() -> Remedies:
 
 def calmer(settings: Settings, ceiling: float = float("inf")) -> Remedies:
     """For steps that are too long. `ceiling` is a rate that is known to be too high."""
-    ceiling = min(ceiling, 0.9 * (settings.lr or 0.0))
+    ceiling = max(min(ceiling, 0.9 * (settings.lr or 0.0)), 1e-18)
     quiet: Table = {"gradient_noise": 0.0} if settings.gradient_noise else {}
     if isinstance(settings.problem, Surface):
         lower = [rate for rate in SURFACE_RATES if rate < ceiling][::-1]
@@ -51,6 +51,11 @@ def calmer(settings: Settings, ceiling: float = float("inf")) -> Remedies:
         at_rates(lower[4:12:2], **quiet),
         at_rates(ADAM_RATES, optimizer="adam", **quiet),
     ]
+
+
+def lower_rates(settings: Settings, ceiling: float = float("inf")) -> Remedies:
+    """For a blow-up on a surface, which a low enough rate always prevents."""
+    return calmer(settings, ceiling)[: 3 if settings.gradient_noise else 2]
 
 
 def bolder(settings: Settings, rate_faded: bool) -> Remedies:

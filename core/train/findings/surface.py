@@ -18,7 +18,7 @@ from optplay.core.train.findings.instability import (
     rate_faded,
     rate_limit,
 )
-from optplay.core.train.findings.symptom import FEWEST_STEPS, Symptom, apart, number
+from optplay.core.train.findings.symptom import FEWEST_STEPS, Symptom, apart, number, progress
 from optplay.core.train.findings.terrain import Terrain
 from optplay.core.train.group import Group
 
@@ -55,8 +55,8 @@ class SurfaceRun:
             if np.abs(self.end - self.start).max() < 0.003 * self.terrain.width:
                 yield self._too_slow("the ground falls away from here")
             return
-        yield from self._oscillating(floor, fall)
-        to_go = np.linalg.norm(self.end - foot)
+        to_go = math.dist(self.end, foot)
+        yield from self._oscillating(floor, fall, to_go)
         far = 0.25 * np.linalg.norm(self.start - foot) < to_go < self.terrain.width
         if left > 0.05 or (far and left > 2e-4 and to_go > 0.05 * self.terrain.width):
             if self.steps >= FEWEST_STEPS:
@@ -97,18 +97,18 @@ class SurfaceRun:
         if (step := self._blown_at) is None:
             return None
         finite = self.losses[np.isfinite(self.losses)]
-        fixes, rate = remedies.calmer(self.settings), rate_at(self.run, step)
+        fixes, rate = remedies.lower_rates(self.settings), rate_at(self.run, step)
         if step == 0 or not np.isfinite(self.terrain.slope(self.start)):
             reason = "the loss or its gradient is not a finite number at the start"
             fixes = remedies.retuned(self.settings, self._start_at(self.landscape.start))
         elif finite[-1] - finite[0] < -BOTTOMLESS * self.terrain.relief and self._no_floor():
             reason = f"the loss fell to {number(finite[-1])}, as the surface has no floor this way"
         elif limit := broken_limit(self.run, step):
-            reason, fixes = str(limit), remedies.calmer(self.settings, limit.most)
+            reason, fixes = str(limit), remedies.lower_rates(self.settings, limit.most)
         elif np.isnan(self.loss) and np.abs(self.end).max() < 1e30:
             reason = f"at {rate} it reached {_place(self.end)}, where the loss is undefined"
         elif self.state and self.loss - finite[0] < BLOWN * self.terrain.relief and self._outside:
-            away = number(np.linalg.norm(self.end - self.start))
+            away = number(math.dist(self.end, self.start))
             reason = f"{rate} threw it {away} from the start, and no lower"
         else:
             ended = number(self.losses[-2:].max()) if self.state else "overflow"
@@ -152,11 +152,12 @@ class SurfaceRun:
                 [*remedies.retuned(self.settings, {"clip": 1.0}), *remedies.calmer(self.settings)],
             )
 
-    def _oscillating(self, floor: float, fall: float) -> Iterator[Symptom]:
+    def _oscillating(self, floor: float, fall: float, to_go: float) -> Iterator[Symptom]:
         moves = np.diff(self._unbroken_path(), axis=0)
         lengths = np.linalg.norm(moves, axis=1)
         recent = slice(-max(len(moves) // 3, 4), None)
         wanders = np.linalg.norm(moves[recent].sum(axis=0)) < 0.3 * lengths[recent].sum()
+        wanders |= lengths[recent].mean() > to_go and np.mean(np.diff(self.late) > 0) > 0.2
         reverses = np.vecdot(moves[1:], moves[:-1]) < -0.8 * lengths[1:] * lengths[:-1]
         journey = np.linalg.norm(self.end - self.start)
         hops = int(np.sum(reverses & (lengths[1:] > 0.05 * journey)))
@@ -192,11 +193,10 @@ class SurfaceRun:
         return np.array(path)
 
     def _too_slow(self, downhill: str) -> Symptom:
-        first, last = apart(self.losses[0], self.loss)
-        progress = f"stayed at {last}" if first == last else f"went from {first} to {last}"
+        so_far = progress(self.losses[0], self.loss)
         return Symptom(
             "too_slow",
-            f"too slow: in {self.steps:,} steps the loss {progress}, and {downhill}",
+            f"too slow: in {self.steps:,} steps the loss {so_far}, and {downhill}",
             remedies.bolder(self.settings, rate_faded(self.run)),
         )
 

@@ -1,7 +1,8 @@
 """What a check returns, before any of its remedies has been tried."""
 
-from dataclasses import dataclass
 from typing import TypeAlias
+
+from msgspec import Struct
 
 from optplay.core.settings.vocabulary import Table
 from optplay.core.train.findings.finding import Kind
@@ -12,8 +13,7 @@ Remedies: TypeAlias = list[list[Table]]
 FEWEST_STEPS = 20  # a shorter run shows no trend
 
 
-@dataclass(frozen=True)
-class Symptom:
+class Symptom(Struct, frozen=True):
     kind: Kind
     message: str
     remedies: Remedies
@@ -21,6 +21,7 @@ class Symptom:
     must_reach: float | None = None
     from_start: bool = False  # it was there before the first update, so no rate caused it
     lasting: bool = True  # false for a blow-up from which the loss came back down
+    damage: "Symptom | None" = None  # what it has done to the units, where that is worth a word
 
 
 def number(value: float, digits: int = 2) -> str:
@@ -35,3 +36,8 @@ def apart(first: float, second: float, fewest: int = 2) -> tuple[str, str]:
     """Two numbers, with as many digits as it takes to tell them apart."""
     digits = next((d for d in range(fewest, 8) if number(first, d) != number(second, d)), fewest)
     return number(first, digits), number(second, digits)
+
+
+def progress(first: float, last: float) -> str:
+    start, end = apart(first, last)
+    return f"stayed at {end}" if start == end else f"went from {start} to {end}"

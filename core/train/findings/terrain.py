@@ -10,8 +10,8 @@ from optplay.core.problems.landscape import Landscape
 
 SCAN_VALUES = 2048  # coordinates in all
 DESCENT_STEPS = 80
-LENGTHS = np.append(0, 2.0 ** np.arange(-36, 0.1, 0.5))[:, None]  # as shares of the width
-FAR = 30  # widths
+LENGTHS = np.append(0, 2.0 ** np.arange(-36, 10.1, 0.5))[:, None]  # as shares of the width
+FAR = 1000  # widths
 
 
 class Terrain:
@@ -49,7 +49,7 @@ class Terrain:
         return np.concatenate((nudges, -nudges))
 
     def foot(self, point: Array) -> Array | None:
-        """The bottom of the basin around a point, or None if the way down has no end in sight.
+        """The bottom of the basin around a point, or None if the way down ends in no minimum.
 
         BFGS from a little to one side, so that it slides off a ridge. Each line search stops at
         the first rise, which keeps it within the basin.
@@ -75,6 +75,9 @@ class Terrain:
                 pulled = inverse @ change
                 inverse += np.outer(move, move * (1 + change @ pulled / bend) - pulled) / bend
                 inverse -= np.outer(pulled, move) / bend
+        at_edge = np.isinf(self.height(here + self._nudges)).any()  # as with log(x), near 0
+        if at_edge or not self.slope(here) <= 1e6 * self.relief / self.width:
+            return None
         return here if self.height(here) < self.height(point) else point
 
     def lowest_known(self, foot: Array) -> Array:

@@ -2,7 +2,9 @@
 
 import math
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+
+from msgspec import Struct
 
 from optplay.core.errors import InputError
 from optplay.core.settings.overlay import overlay
@@ -23,8 +25,7 @@ ROUND_WORK = 800_000
 MOST_ROUNDS = 6
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(Struct, frozen=True):
     fix: Table
     run: Evidence
 
