@@ -1,9 +1,14 @@
 """What each view says, and that none is upset by an odd run, size or terminal."""
 
+from contextlib import suppress
+from itertools import product
+
 import numpy as np
 import pytest
 from instrument_bench import feed, moment_of, opened, raced, shown
+from random_settings import random_table
 
+from optplay.core.errors import InputError
 from optplay.core.problems.array_source import ArraySource
 from optplay.scenarios.fairness import fair_race, verdict
 from optplay.scenarios.race import Race
@@ -60,6 +65,17 @@ def test_odd_runs_draw_at_any_size(settings):
             assert (picture.width, picture.height) == (width, height)
             assert width < 40 or height < 12 or len("".join(picture.lines()).split()) > 3
             assert not look.ascii or "?" not in picture.ansi(look)
+
+
+def test_random_setups_draw():
+    rng, races = np.random.default_rng(0), []
+    while len(races) < 20:
+        with suppress(InputError):
+            races.append(raced(**random_table(rng)))
+    for race, view in product(races, VIEWS):
+        if opened(view, moment_of(race, 5)):
+            width, height = rng.integers((40, 12), (200, 50)).tolist()
+            assert text_of(view, race, 5, width, height).strip()
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ class Fair(Instrument):
             _draw_names(names, moment, shown, tall)
             _draw_seeds(seeds, moment, shown, tall, over)
             return
-        if sheet.room < 2 * count + 5:
+        if sheet.room < 2 * count + 6:
             if sheet.room > count + 2:
                 _draw_key(sheet, foot=True)
             tall = min(max((sheet.room - 2) // count, 1), 3)
@@ -141,7 +141,7 @@ def _draw_rates(sheet: Sheet, moment: Moment, shown: range, tall: int) -> None:
             if loss is not None:
                 merit = 1 - int(np.searchsorted(ranked, loss)) / len(ranked)
                 word, ink = CHOSEN * chosen + number(loss, 2) * (wide > 8), look.ink
-                if look.shades:
+                if look.shades and not look.ascii:
                     sheet.cells.bg[block] = fill = _shade(sheet, merit)
                     ink = 0x101010 if lightness(fill) > 0.45 else 0xF2F2F2
                 else:
