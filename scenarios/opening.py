@@ -12,7 +12,7 @@ from optplay.scenarios.record import records_home
 from optplay.scenarios.record_reader import RecordReader, is_record
 from optplay.scenarios.scenario import Run, Scenario
 
-OPENING_LANDSCAPE = "beale"
+OPENING_LANDSCAPE = "rosenbrock"
 
 
 def open_scenario(name: str | Path | None) -> Scenario:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import replace
+from itertools import islice
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -21,6 +22,7 @@ SURFACE_LADDER = (1, 2, 3, 5, 7)
 DECADES_EACH_SIDE = 1.5
 DECADES = range(-15, 4)
 SWEEP = (1e-5, 10.0)  # in a fair race every optimizer tries these rates and those between, no more
+FINALISTS, MORE_SEEDS = 4, 2  # ...and its best few again, on further seeds
 
 
 class Tuning(Struct, frozen=True):
@@ -53,8 +55,23 @@ def tune(settings: Settings, tick: Tick = lambda share: None) -> Tuning:
         wanted = (
             range(best - reach, best) if best == min(losses) else range(best + 1, best + reach + 1)
         )
+    if settings.sweep and finite:
+        finalists = [rung for *_, rung in sorted(finite)[:FINALISTS]]
+        best = finalists[_steadiest(settings, [(ladder[r], losses[r]) for r in finalists], tick)]
     lr = ladder[best if finite else centre]
     return Tuning(lr, [(ladder[rung], losses[rung]) for rung in sorted(losses)])
+
+
+def _steadiest(settings: Settings, finalists: list[tuple[float, float | None]], tick: Tick) -> int:
+    """The finalist with the least mean loss over more seeds. One seed can flatter a wild rate."""
+    seeds = range(settings.seed + 1, settings.seed + 1 + MORE_SEEDS)
+    runs = [replace(settings, lr=lr, seed=seed) for lr, _ in finalists for seed in seeds]
+    more = iter(final_losses(runs, tick))
+    totals = [
+        sum(math.inf if loss is None else loss for loss in (first, *islice(more, MORE_SEEDS)))
+        for _, first in finalists
+    ]
+    return totals.index(min(totals))
 
 
 def final_losses(runs: list[Settings], tick: Tick) -> list[float | None]:

@@ -89,7 +89,7 @@ class TableDialog(Dialog[Setup]):
     DEFAULT_CSS = """
     TableDialog #understood {
         height: auto;
-        max-height: 40%;
+        max-height: 40h;
         border-top: solid $border-blurred;
         scrollbar-size-vertical: 1;
     }
@@ -131,13 +131,18 @@ class TableDialog(Dialog[Setup]):
         table = self.table
         header = "a header" if table.has_header else "no header"
         facts = (self._path.name, f"{table.rows:,} rows", table.separator, table.encoding, header)
-        with Vertical(classes="dialog large") as self._box:
+        with Vertical(classes="dialog wide") as self._box:
             self._box.border_title = Content(plain(" · ".join(facts)))
             yield self._columns
             yield VerticalScroll(self._understood, id="understood")
 
     def on_mount(self) -> None:
         self._review()
+
+    def on_resize(self) -> None:
+        self._columns.styles.height = min(
+            len(self.table.columns) + 1, self.size.height * 6 // 10 - 2
+        )
 
     def role(self, index: int) -> str:
         if index == self._target:
