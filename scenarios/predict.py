@@ -104,6 +104,8 @@ class Predictor:
         self.label, self.seed, self.decimal = saved.entry.label, described.seed, described.decimal
         self.pipeline = pipeline = Pipeline.from_arrays(saved.arrays)
         msgspec.json.decode(str(saved.arrays["pipeline.fields"]), type=_Fitted)
+        if any(a.dtype.kind not in "fi" for k, a in saved.arrays.items() if k != "pipeline.fields"):
+            raise ValueError("an array does not hold real numbers")
         chosen = described.activation
         shape = Architecture(
             pipeline.affine.outputs,
@@ -119,8 +121,8 @@ class Predictor:
         self.dtype = np.promote_types(saved.arrays["output.weight"].dtype, np.float32)
         model = Model(np.empty(shape.size, self.dtype), shape.first_statistics().astype(self.dtype))
         for name, view in named_views(shape, model).items():
-            if saved.arrays[name].shape != view.shape or saved.arrays[name].dtype.kind != "f":
-                raise ValueError(f"{name} has the wrong shape or type")
+            if saved.arrays[name].shape != view.shape:
+                raise ValueError(f"{name} has the wrong shape")
             view[...] = saved.arrays[name]
         self.network = network_objective.bind_network(
             shape, model.theta[None], model.statistics[None]

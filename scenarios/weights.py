@@ -124,7 +124,7 @@ def best_of(models: Sequence[Trained], label: str | None = None) -> Saved:
 
 
 def best_entry(entries: Sequence[Entry], label: str | None) -> int:
-    """The place of the lowest validation loss, among the entries with this label if one is given."""
+    """The place of the lowest validation loss, among those with this label if one is given."""
     if not entries:
         raise InputError("every run diverged, so there are no weights; train with a lower lr")
     losses = {

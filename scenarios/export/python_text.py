@@ -36,7 +36,7 @@ def call(function: str, *arguments: object, **keywords: object) -> Code:
 
 
 def wrapped_call(lead: str, arguments: tuple[object, ...], keywords: Mapping[str, object]) -> Code:
-    """`lead(arguments)`, with an argument a line if one line is too short. `lead` has the indent."""
+    """`lead(arguments)`, an argument a line if they do not fit on one. `lead` has the indent."""
     line = call(lead, *arguments, **keywords)
     if len(line) < WIDTH:
         return line

@@ -70,7 +70,7 @@ def _config(settings: Settings, optimizer: str, options: Mapping[str, Any]) -> d
     """Every setting that a cue may change. A false value switches its feature off."""
     schedule, problem = settings.schedule, settings.problem
     shaped = schedule.name not in ("constant", "plateau")
-    config = {
+    config: dict[str, Any] = {
         "optimizer": Code(optimizer),
         "options": Partial("dict", options),
         "lr": settings.lr,

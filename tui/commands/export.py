@@ -2,17 +2,13 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
 from optplay.core.errors import InputError
 from optplay.tui import options
 from optplay.tui.output import Printer, print_json
-
-if TYPE_CHECKING:
-    from optplay.scenarios.export.subject import Show, Subject
-    from optplay.tui.export.formats import Exported
 
 FORMATS = ("torch", "weights", "csv", "svg", "scenario", "cast")
 
@@ -73,6 +69,7 @@ def export(
     """
     from optplay.scenarios.export.subject import subject_of
     from optplay.scenarios.lineup import changed_files
+    from optplay.tui.draw.palette import Look
     from optplay.tui.export import formats
 
     _check_destination(out, force, binary=to == "weights")
@@ -84,7 +81,7 @@ def export(
         printer.aside(f"Warning: {warning}")
     with printer.progress() as line, subject_of(scenario, record, label, line.show) as subject:
         if to in ("svg", "cast"):
-            exported = _filmed(subject, to, line.show, size=size, light=light, ascii=ascii)
+            exported = formats.screen(subject, to, line.show, size, Look(not light, ascii=ascii))
         elif to == "scenario":
             exported = formats.scenario(subject, out)
         else:
@@ -92,14 +89,6 @@ def export(
     _write(exported.content, out, force)
     if exported.note:
         printer.aside(exported.note)
-
-
-def _filmed(subject: "Subject", to: str, show: "Show", **screen: Any) -> "Exported":
-    from optplay.tui.export.formats import Exported
-    from optplay.tui.export.studio import Studio
-
-    studio = Studio(subject, **screen)
-    return Exported((studio.svg() if to == "svg" else studio.cast(show)).encode())
 
 
 def _record_named(source: str | None) -> Path | None:

@@ -5,7 +5,8 @@ from typing import NamedTuple
 
 from optplay.core.errors import quoted
 from optplay.core.settings.resolved import Learning
-from optplay.scenarios.export.subject import RaceSubject, Subject
+from optplay.scenarios.export.subject import RaceSubject, Show, Subject
+from optplay.tui.draw.palette import Look
 
 
 class Exported(NamedTuple):
@@ -43,6 +44,13 @@ def scenario(subject: Subject, out: Path | None) -> Exported:
     from optplay.scenarios.writing import scenario_text
 
     return Exported(scenario_text(subject.resolved(), out and out.absolute().parent).encode())
+
+
+def screen(subject: Subject, to: str, show: Show, size: tuple[int, int], look: Look) -> Exported:
+    from optplay.tui.export.studio import Studio
+
+    studio = Studio(subject, show, size, look)
+    return Exported((studio.svg() if to == "svg" else studio.cast()).encode())
 
 
 def _which(subject: Subject, label: str, seed: object) -> str:
