@@ -1,7 +1,7 @@
 """Reading a scenario file. It is data: nothing in it is ever run."""
 
 import tomllib
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -13,7 +13,17 @@ from optplay.core.errors import InputError, SettingError, quoted, suggestion
 from optplay.core.params import canonical
 from optplay.core.settings.overlay import overlay
 from optplay.core.settings.vocabulary import SETTINGS, Table
-from optplay.scenarios.scenario import FORMAT, Cue, Expect, Run, Scenario, label_for, unique_label
+from optplay.scenarios.expect import Expect, check_form, check_race_names
+from optplay.scenarios.scenario import (
+    FORMAT,
+    RACE_VIEWS,
+    SEARCH_VIEWS,
+    Cue,
+    Run,
+    Scenario,
+    label_for,
+    unique_label,
+)
 
 LESSONS = Path(__file__).parent / "lessons"
 TEXTS = ("title", "question", "try_next")
@@ -106,6 +116,13 @@ def read_scenario(document: Mapping[str, Any], folder: Path, source: str = "") -
     for number, cue in enumerate(cues, 1):
         with blaming(f"cue {number}"):
             _check_cue(cue, labels)
+            # A race's script stays with it when a search is made of it; a replay is stricter.
+            check_view(cue, RACE_VIEWS + SEARCH_VIEWS * (scenario.search is not None))
+    for number, expect in enumerate(expects, 1):
+        with blaming(f"expect {number}"):
+            check_form(expect)
+            if scenario.search is None:
+                check_race_names(expect, labels)
     return scenario
 
 
@@ -181,3 +198,9 @@ def _check_cue(cue: Cue, labels: list[str]) -> None:
             "run", f"no run is labelled {quoted(cue.run)}; {suggestion(cue.run, labels)}"
         )
     overlay({}, cue.set)
+
+
+def check_view(cue: Cue, views: Sequence[str]) -> None:
+    if cue.view is not None and cue.view not in views:
+        hint = suggestion(cue.view.lower(), views)
+        raise SettingError("view", f"there is no view {quoted(cue.view)} here; {hint}")

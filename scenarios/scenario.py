@@ -7,8 +7,11 @@ from msgspec import Meta, Struct, field
 from optplay.core.settings.overlay import overlay
 from optplay.core.settings.text import show_value
 from optplay.core.settings.vocabulary import SETTINGS, Table
+from optplay.scenarios.expect import Expect
 
 FORMAT = 1
+RACE_VIEWS = ("map", "layers", "data", "step", "curvature", "fair")
+SEARCH_VIEWS = ("best", "scatter", "importance", "strategy")
 
 
 class Run(Struct, frozen=True):
@@ -27,15 +30,6 @@ class Cue(Struct, frozen=True, omit_defaults=True):
     smoothing: Annotated[float, Meta(ge=0, lt=1)] | None = None
     curves: Literal["both", "training", "validation"] | None = None
     pause: bool | float = False  # until a key is pressed, or for this many seconds
-
-
-class Expect(Struct, frozen=True, omit_defaults=True):
-    run: str | None = None
-    metric: str | None = None
-    above: float | str | None = None  # a number, or the label of another run
-    below: float | str | None = None
-    status: str | None = None
-    finding: str | None = None
 
 
 class Scenario(Struct, frozen=True):
