@@ -101,7 +101,7 @@ class LayerChecks:
         if not math.isfinite(length):
             message = "exploding gradient: it overflows on its way through the layers at step 0"
             yield self._bad_start("exploding_gradient", message)
-        elif growth > 20 and length > (200 if self.unlearnt > POOR else 5000):
+        elif growth > 20 and length > (40 if self.unlearnt > POOR else 5000):
             yield self._bad_start(
                 "exploding_gradient",
                 f"exploding gradient: at step 0 it grows {number(growth)} times {route}, "
@@ -110,10 +110,11 @@ class LayerChecks:
 
     def _vanishing(self) -> Iterator[Symptom]:
         (at_first, route), (at_last, _) = _growth(self.first), _growth(self.last)
-        faint = 1e-3 if self.first.by_time else 1e-2
+        stalled = self.unlearnt > 0.85
+        faint = 1e-3 if self.first.by_time else 0.05 if stalled else 0.01
         if self.unlearnt < POOR or not at_first < faint or _most_dead(self.first)[0] == 1:
             return
-        lasting = at_last < faint and self.unlearnt > 0.8
+        lasting = at_last < faint and stalled
         if at_last < faint or self.steps >= FEWEST_STEPS:
             share, when = (at_last, "") if 0 < at_last < faint else (at_first, "at step 0 ")
             yield self._bad_start(

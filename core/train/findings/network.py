@@ -120,7 +120,8 @@ class NetworkRun:
         # A loss can climb on a row or two that are wrong ever more surely, and no harm done.
         several_rows = gap * len(self.data.val.y) >= 4
         harmful = gap >= 0.1 or (gap >= 0.05 and (several_rows or high > self.guessing / 2))
-        risen = high > 1.2 * low and high - low > 0.06 * self.guessing
+        memorized = gap >= 0.1 and several_rows and self.loss < 0.1 * high
+        risen = high - low > (1 if memorized else 3) * max(low / 15, self.guessing / 50)
         if (
             risen
             and (harmful or high > self.guessing)
