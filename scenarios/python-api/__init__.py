@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from optplay.core.plugins import load_plugin
     from optplay.core.problems.landscape import Landscape
     from optplay.scenarios.api import load, run
+    from optplay.scenarios.predict import Predictions, predict
     from optplay.scenarios.results import Results, RunResult
     from optplay.scenarios.search.api import search
     from optplay.scenarios.search.results import SearchResults
@@ -24,6 +25,7 @@ __all__ = [
     "InputError",
     "Landscape",
     "Optimizer",
+    "Predictions",
     "Results",
     "RunResult",
     "Schedule",
@@ -32,6 +34,7 @@ __all__ = [
     "load",
     "load_plugin",
     "param",
+    "predict",
     "run",
     "search",
 ]
@@ -41,6 +44,7 @@ _HOMES = {
     "InputError": "core.errors",
     "Landscape": "core.problems.landscape",
     "Optimizer": "core.optim.optimizer",
+    "Predictions": "scenarios.predict",
     "Results": "scenarios.results",
     "RunResult": "scenarios.results",
     "Schedule": "core.optim.schedule",
@@ -49,6 +53,7 @@ _HOMES = {
     "load": "scenarios.api",
     "load_plugin": "core.plugins",
     "param": "core.params",
+    "predict": "scenarios.predict",
     "run": "scenarios.api",
     "search": "scenarios.search.api",
 }

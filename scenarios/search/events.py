@@ -1,32 +1,38 @@
 """What a search reports. Its record is these, a line each."""
 
-from typing import Any, Literal, TypeAlias
+from typing import Annotated, Any, Literal, TypeAlias
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
+from optplay.core.search.space import Space
 from optplay.core.train.scoring import Final
 from optplay.scenarios.events import DataSummary
 
 BY_HAND = "by hand"
 
+Count: TypeAlias = Annotated[int, Meta(ge=0, le=2**62)]
+
 
 class StrategyInfo(Struct, frozen=True):
     label: str
-    planned_trials: int
-    planned_steps: int
+    planned_trials: Count
+    planned_steps: Count
 
 
 class Begun(Struct, frozen=True, tag="begun"):
     metric: Literal["val_loss", "val_score", "val_balanced", "loss", "train_score"]
     strategies: list[StrategyInfo]
     space: dict[str, Any]
-    steps: int  # of a whole trial
+    steps: Count  # of a whole trial
     data: DataSummary | None = None
     warnings: list[str] = []
 
+    def __post_init__(self) -> None:
+        Space.read(self.space)  # a damaged one is refused as it is decoded
+
 
 class Entry(Struct, frozen=True, omit_defaults=True):
-    id: int
+    id: Count
     strategy: str  # a label, or BY_HAND
     params: dict[str, Any]
     bracket: int | None = None
@@ -42,29 +48,29 @@ class Proposed(Struct, frozen=True, tag="proposed"):
 class Scored(Struct, frozen=True, tag="scored", omit_defaults=True):
     """A trial has done what this round asked of it."""
 
-    id: int
+    id: Count
     status: Literal["finished", "running", "diverged", "skipped"]
-    steps: int = 0
+    steps: Count = 0
     score: float | None = None
-    curve: list[tuple[int, float]] = []  # some (step, value) since it was last scored
+    curve: list[tuple[Count, float]] = []  # some (step, value) since it was last scored
     reason: str = ""  # why it was skipped
     stopped: bool = False  # by early stopping, so that more steps would change nothing
     tuned_lr: float | None = None
 
 
 class Pruned(Struct, frozen=True, tag="pruned"):
-    ids: list[int]
+    ids: list[Count]
 
 
 class Working(Struct, frozen=True, tag="working"):
     """A sign of life between scores."""
 
     stage: str
-    share: float
+    share: Annotated[float, Meta(ge=0, le=1)]
 
 
 class Winner(Struct, frozen=True):
-    id: int
+    id: Count
     settings: dict[str, Any]  # all of them, resolved
     final: Final  # on the seed that it was chosen on
     seeds: list[int]  # fresh ones; none where a seed changes nothing

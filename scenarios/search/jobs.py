@@ -34,13 +34,13 @@ def seconds_per_step(settings: Settings, runs: int) -> float:
     """Calls cost the same however many runs share them; arithmetic does not."""
     problem = settings.problem
     if isinstance(problem, Surface):
-        return 3e-5 + runs * len(problem.start) * 5e-8
+        return 2e-5 + runs * len(problem.start) * 8e-8
     shape, data = problem.architecture, problem.rows.data
     batch = min(problem.batch_size or len(data.train.y), len(data.train.y))
     length = data.samples.sequence_length or 1
-    calls = 3e-5 + 1.5e-5 * (len(shape.hidden) + 1) * length
-    per_row = 1e-10 * shape.size + 4e-9 * (shape.units - shape.inputs)
-    return calls + runs * (batch * length * per_row + 3e-9 * shape.size)
+    calls = 1.5e-5 + 8e-6 * (len(shape.hidden) + 1) * length
+    per_row = 5e-11 * shape.size + 2e-9 * (shape.units - shape.inputs)
+    return calls + runs * (batch * length * per_row + 1.5e-9 * shape.size)
 
 
 class Leg(NamedTuple):

@@ -38,7 +38,7 @@ def run_search(
     contest = Contest(read_spec(scenario))
     with closing(open_executor(workers, scheduler)) as executor:
         if record is False:
-            return _play(contest, SearchResults(scenario), executor, None, watch)
+            return _play(contest, SearchResults(contest.spec.scenario), executor, None, watch)
         spelled = contest.spec.spelled_out()
         with RecordWriter.create("search", spelled, None if record is True else record) as writer:
             opened(writer.path)

@@ -45,6 +45,7 @@ from optplay.scenarios.search.survivors import Survivors
 from optplay.scenarios.weights import Trained
 
 PULSE_SECONDS = 0.5
+MOST_AT_ONCE = 2_000  # trials of a round that are set up together
 TUNING, RETRAINING = "tuning lr", "retraining the winner"
 
 
@@ -78,7 +79,10 @@ class Runner:
                 self._emit([Proposed(asked.entries)])
             scores = results.rounds[number]
             self._check_replay(asked, number)
-            self._train([proposal for proposal in asked.proposals if proposal.id not in scores])
+            untold = [proposal for proposal in asked.proposals if proposal.id not in scores]
+            batches = -(-len(untold) // MOST_AT_ONCE)
+            for n in range(batches):
+                self._train(untold[n * len(untold) // batches : (n + 1) * len(untold) // batches])
             pruned = self._contest.tell(scores)
             self._survivors.drop(pruned)
             if news := [id for id in pruned if results.by_id[id].status != "pruned"]:

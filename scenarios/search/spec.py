@@ -20,7 +20,7 @@ from optplay.core.settings.overlay import overlay, problem_key
 from optplay.core.settings.resolve import resolve
 from optplay.core.settings.resolved import Learning, Settings, Surface
 from optplay.core.settings.text import show_value
-from optplay.core.settings.vocabulary import Table
+from optplay.core.settings.vocabulary import PROBLEM_KEYS, Table
 from optplay.scenarios.lineup import check, fingerprints
 from optplay.scenarios.reading import blaming
 from optplay.scenarios.scenario import Run, Scenario, unique_label
@@ -73,9 +73,11 @@ class Spec:
     def spelled_out(self) -> Scenario:
         """For a record. Settings stay as typed, since some defaults follow those searched."""
         strategies = [racer.strategy.to_table() for racer in self.racers]
+        as_budget = "budget" in search_table(self.scenario)
+        trials = self.budget // max(self.settings.steps, 1) if self.budget else self.trials
         search = {
             "strategy": strategies if len(strategies) > 1 else strategies[0],
-            **({"budget": self.budget} if self.budget else {"trials": self.trials}),
+            **({"budget": self.budget} if as_budget else {"trials": trials}),
             "metric": self.metric.name,
             "space": space_table(self.space),
         }
@@ -92,6 +94,9 @@ def read_spec(scenario: Scenario) -> Spec:
         loose = loose_space(table.get("space", {}))
         loose = _with_absolute_files(loose, Path(scenario.source).parent)
         setup, settings = _setup(base, loose)
+        if not problem_key(base):  # the space names it, and a record needs one for its title
+            base = {key: setup[key] for key in PROBLEM_KEYS if key in setup} | base
+            scenario = structs.replace(scenario, settings=base)
         racers = racers or _racers("random" if settings.steps else "bayes")
         if not loose.dimensions:
             loose = loose_space(usual_space(settings, [racer.strategy for racer in racers]))

@@ -29,6 +29,10 @@ def key_name(binding: Binding) -> str:
     return binding.key_display or (key if key in ("enter", "escape") else format_key(key))
 
 
+def words_for(binding: Binding) -> str:
+    return binding.tooltip or binding.description[0].upper() + binding.description[1:]
+
+
 def actions_of(app: App[Any], tab: Widget) -> list[Action]:
     """The tab's own actions, then those of each part of it that is showing, then the app's."""
     parts = [
@@ -45,8 +49,9 @@ def actions_of(app: App[Any], tab: Widget) -> list[Action]:
         )
         for binding in own_bindings(type(owner)):
             if binding.description and owner.check_action(binding.action, ()) is not False:
-                words = binding.tooltip or binding.description[0].upper() + binding.description[1:]
-                actions.append(Action(group, key_name(binding), words, owner, binding.action))
+                actions.append(
+                    Action(group, key_name(binding), words_for(binding), owner, binding.action)
+                )
     return actions
 
 

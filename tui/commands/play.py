@@ -74,8 +74,15 @@ def _opening(scenario: "Scenario", is_users_own: bool) -> "Opening":
         else:
             tab.open(scenario)
             tab.is_users_own = is_users_own
+            app.set_timer(1, lambda: _offer_to_resume(app))  # later, so as not to hold up the start
 
     return opening
+
+
+def _offer_to_resume(app: "OptplayApp") -> None:
+    from optplay.tui.search.offer import offer_to_resume
+
+    offer_to_resume(app)
 
 
 def _scenario(name: str | None, typed: dict[str, str]) -> "Scenario":

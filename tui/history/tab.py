@@ -39,8 +39,9 @@ EMPTY = "No records yet.\n\nEvery search leaves one, as do `optplay run` and a r
 class HistoryTab(Tab, can_focus=True):
     DEFAULT_CSS = """
     HistoryTab > #empty { height: 1fr; content-align: center middle; text-align: center; }
-    HistoryTab > #records { height: 4fr; }
-    HistoryTab > #details { height: 5fr; }
+    HistoryTab > #records { height: 3fr; }
+    HistoryTab > #details { height: 4fr; }
+    HistoryTab #details.several > #table { width: 2fr; }
     """
     ABOUT = (
         "Every search and every race that was kept, newest first. Mark several to compare their "
@@ -64,7 +65,7 @@ class HistoryTab(Tab, can_focus=True):
         super().__init__(id=id)
         self.list = RecordList(self._show_details)
         self._empty = Static(Content("Reading the records…"), id="empty")
-        self._chart, self._table = Canvas(classes="pane"), Canvas(classes="pane")
+        self._chart, self._table = Canvas(classes="pane"), Canvas(id="table", classes="pane")
         self._details = Horizontal(self._chart, self._table, id="details")
         self._known: dict[Path, tuple[int, Summary]] = {}  # with the log's size when it was read
         self._reading = False
@@ -126,10 +127,11 @@ class HistoryTab(Tab, can_focus=True):
         if not (records := self.list.compared):
             return
         several = len(records) > 1
+        self._details.set_class(several, "several")
         rows = words.comparison_rows(records) if several else words.record_rows(records[0])
         self._table.border_title = "What differs" if several else "Best settings"
         self._table.show(lambda width, height, look: draw_table(rows, several, width, height, look))
-        self._chart.border_title = "Val loss of the best" if records[0].data else "Loss of the best"
+        self._chart.border_title = "Val loss" if all(each.data for each in records) else "Loss"
         self.run_worker(lambda: self._plot(records), thread=True, exit_on_error=False)
 
     def _plot(self, records: Sequence[Summary]) -> None:

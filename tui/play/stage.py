@@ -72,6 +72,7 @@ class Stage(Tab):
         self._timer: Timer | None = None
         self._ticked_at = self._read_at = 0.0
         self._turn = 0
+        self._said = ""
         self._seen = 0  # the furthest step shown; the curves keep it while the user rewinds
         self._sought = 0  # a step that the user asked for, which training has yet to reach
         self._drawn: dict[str, object] = {}
@@ -175,9 +176,12 @@ class Stage(Tab):
             playhead.seek(min(self._sought, feed.ready))
             if feed.is_over or feed.ready >= self._sought:
                 self._sought = 0
-        for cue in playhead.tick(seconds, feed.ready, feed.is_over):
-            self._follow(cue)
+        if playhead.playing:
+            self.say(self._said)  # which no longer waits for a key
+        cues = playhead.tick(seconds, feed.ready, feed.is_over)
         self._seen = max(self._seen, playhead.step)
+        for cue in cues:
+            self._follow(cue)
         if self.script and self.script.try_next and self.is_finished:
             self.say(f"Try next: {self.script.try_next}")
 
@@ -201,6 +205,7 @@ class Stage(Tab):
         self.redraw()
 
     def say(self, caption: str, waits: bool = False) -> None:
+        self._said = caption
         if self._is_new("caption", (caption, waits, self.script)):
             more = Content.assemble(("  space", "bold $accent"), " go on") if waits else ""
             self._caption.update(Content(plain(caption)) + more)

@@ -38,10 +38,10 @@ def value_text(value: Any) -> str:
     return show_value(value)
 
 
-def params_text(trial: TrialResult) -> str:
-    words = [f"{key} = {value_text(value)}" for key, value in trial.params.items()]
+def params_text(trial: TrialResult, sign: str = " = ") -> str:
+    words = [f"{key}{sign}{value_text(value)}" for key, value in trial.params.items()]
     if trial.tuned_lr is not None:
-        words.append(f"lr = {number(trial.tuned_lr)} (tuned)")
+        words.append(f"lr{sign}{number(trial.tuned_lr)} (tuned)")
     return ", ".join(words)
 
 

@@ -171,7 +171,7 @@ class Board(LineList):
         for key, head in heads.items():
             texts = [head, *(self._text(trial, key) for trial in sample)]
             cells = min(max(before.get(key, 0), *map(width, texts)), WIDEST_COLUMN)
-            is_text = key == "trial" or not all(
+            is_text = key != "trial" and not all(
                 is_number(value) or value is None for value in (self._value(t, key) for t in sample)
             )
             columns.append(Column(key, plain(head), cells, is_text))

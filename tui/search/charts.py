@@ -20,7 +20,7 @@ def score_axis(results: SearchResults, scores: ArrayLike) -> Axis:
     if results.metric.measure != "loss":
         classes = bool(data and data.classes)
         return Axis(-1.0 if values.min() < -1 < values.max() else None, percent=classes)
-    least, middle, most = values.min(), float(np.median(values)), values.max()
+    least, middle, most = values.min(), np.sort(values)[len(values) // 2], values.max()
     ceiling = 1e3 * abs(middle)
     log = most > 10 * abs(least) and (least >= 0 or most > 100 * -least)
     return Axis(high=ceiling if 0 < ceiling < most else None, log=bool(log))

@@ -15,8 +15,8 @@ BAR = 24
 PACE_SECONDS = 30  # time left is judged by the progress of about this long
 
 
-class Footer(Static):
-    DEFAULT_CSS = "SearchTab > #footer { height: 3; padding: 0 1; }"
+class SearchFooter(Static):
+    DEFAULT_CSS = "SearchFooter { height: 3; padding: 0 1; }"
 
     def __init__(self) -> None:
         super().__init__(id="footer")
@@ -36,7 +36,7 @@ class Footer(Static):
                 (f" {trial.status}" * (not reason), "$text-muted"),
                 "  ",
                 (plain(reason), "$warning"),
-                plain(words.params_text(trial)),
+                plain(words.params_text(trial, "=")),
             )
         room = width * (1 if news.cell_length > width else 2) - 12 * (news.cell_length <= width)
         self.update(news + "\n" + about.truncate(room, ellipsis=True), layout=False)

@@ -20,6 +20,7 @@ from optplay.tui.report.search_words import searched_keys, value_text
 from optplay.tui.text import plain, truncate
 from optplay.tui.text import width as text_width
 
+QUIET = 6  # the run whose marker and colour stand in for points that matter less
 MOST_NAMED = 12  # choices that get a place of their own on an axis
 
 T = TypeVar("T")
@@ -87,27 +88,40 @@ class Setting:
         return cells
 
 
-def write_legend(
-    cells: Cells, row: int, entries: Sequence[tuple[int | None, str]], look: Look
-) -> None:
+def legend(
+    entries: Sequence[tuple[int | None, str]], width: int, look: Look, rows: int = 1
+) -> Cells:
     """Each entry is a run's marker and words, or with None, words alone. What fits is shown."""
-    column = 1
+    placed, row, column = [], 0, 1
     for run, text in entries:
-        text = plain(text)
-        if column > 1 and column + 2 * (run is not None) + text_width(text) > cells.width:
-            break
+        text = "  " * (run is not None) + plain(text)
+        if column > 1 and column + text_width(text) > width:
+            if row + 1 == rows:
+                break
+            row, column = row + 1, 1
+        placed.append((column, row, run, text))
+        column += text_width(text) + 2
+    cells = Cells(width, row + 1)
+    for column, row, run, text in placed:
+        cells.write(column, row, truncate(text, width - column), look.muted)
         if run is not None:
             cells.write(column, row, look.marker(run), look.color(run))
-            column += 2
-        cells.write(column, row, truncate(text, cells.width - column), look.muted)
-        column += text_width(text) + 2
-
-
-def under_legend(picture: Cells, entries: Sequence[tuple[int | None, str]], look: Look) -> Cells:
-    cells = Cells(picture.width, picture.height + 1)
-    write_legend(cells, 0, entries, look)
-    cells.paste(picture, 0, 1)
     return cells
+
+
+def _hushed(cells: Cells, look: Look) -> Cells:
+    """A chart with the points of the run QUIET made small and grey."""
+    cells.put(cells.char == ord(look.marker(QUIET)), "·", look.muted)
+    if look.shades:
+        cells.fg[cells.fg == look.color(QUIET)] = look.muted
+    return cells
+
+
+def under(head: Cells, picture: Cells, look: Look) -> Cells:
+    cells = Cells(picture.width, head.height + picture.height)
+    cells.paste(head)
+    cells.paste(picture, 0, head.height)
+    return _hushed(cells, look)
 
 
 def message(text: str, width: int, height: int, look: Look) -> Cells:

@@ -13,23 +13,24 @@ from optplay.tui.draw.scale import Axis
 from optplay.tui.draw.small import Bar, bars
 from optplay.tui.report import search_words as words
 from optplay.tui.search.charts import best_chart, score_axis
-from optplay.tui.search.plots import Scene, Setting, message, under_legend
+from optplay.tui.search.plots import QUIET, Scene, Setting, legend, message, under
 
 MOST_DOTS = 1_500
 SMALLEST_PLOT = (30, 8)
-UNFINISHED, SELECTED = 7, 5  # as runs, for their colours and markers
+SELECTED = 5  # as a run, for its colour and marker
 
 
 def draw_best(scene: Scene, width: int, height: int, look: Look) -> Cells:
     results = scene.results
     if not any(each.best for each in results.strategies.values()):
         return message("The curve begins when a trial has trained to the end.", width, height, look)
-    legend: list[tuple[int | None, str]] = [
+    entries: list[tuple[int | None, str]] = [
         (run, f"{each.label} {words.score_text(results, each.best.score if each.best else None)}")
         for run, each in enumerate(results.strategies.values())
     ]
-    legend.append((None, words.metric_name(results)))
-    return under_legend(best_chart(results).draw(width, height - 1, look), legend, look)
+    entries.append((None, words.metric_name(results)))
+    head = legend(entries, width, look, 1 + height // 8)
+    return under(head, best_chart(results).draw(width, height - head.height, look), look)
 
 
 def draw_scatter(scene: Scene, width: int, height: int, look: Look) -> Cells:
@@ -42,21 +43,21 @@ def draw_scatter(scene: Scene, width: int, height: int, look: Look) -> Cells:
     marks = words.marks(results)
     groups: dict[int, list[TrialResult]] = defaultdict(list)
     for trial in reversed(scored):  # so that the best lie on top
-        groups[marks.get(trial.strategy, 0) if trial.status == "finished" else UNFINISHED].append(
-            trial
-        )
-    legend: list[tuple[int | None, str]] = [(None, words.metric_name(results))]
-    legend += [(run, label) for label, run in marks.items() if run in groups]
-    legend += [(UNFINISHED, "cut short")] * (UNFINISHED in groups)
+        groups[marks.get(trial.strategy, 0) if trial.status == "finished" else QUIET].append(trial)
+    entries: list[tuple[int | None, str]] = [(None, words.metric_name(results))]
+    entries += [(run, label) for label, run in marks.items() if run in groups]
+    entries += [(QUIET, "cut short")] * (QUIET in groups)
     if scene.selected and scene.selected.score is not None:
         groups[SELECTED] = [scene.selected]
-        legend.insert(1, (SELECTED, "selected"))
+        entries.insert(1, (SELECTED, "selected"))
+    head = legend(entries, width, look, 1 + height // 16)
+    height -= head.height
     up = score_axis(results, [trial.score or 0.0 for trial in scored])
-    down = max(min((height - 1) // SMALLEST_PLOT[1], math.ceil(math.sqrt(len(keys)))), 1)
+    down = max(min(height // SMALLEST_PLOT[1], math.ceil(math.sqrt(len(keys)))), 1)
     across = max(min(width // SMALLEST_PLOT[0], -(-len(keys) // down)), 1)
-    down = max(min((height - 1) // SMALLEST_PLOT[1], -(-len(keys) // across)), 1)
-    wide, tall = width // across, (height - 1) // down
-    cells = Cells(width, height - 1)
+    down = max(min(height // SMALLEST_PLOT[1], -(-len(keys) // across)), 1)
+    wide, tall = width // across, height // down
+    cells = Cells(width, height)
     for number, key in enumerate(keys[: across * down]):
         seen = [t.params[key] for t in scored[:300] if key in t.params and t.strategy != BY_HAND]
         setting = Setting(results.info.space, key, seen)
@@ -70,7 +71,7 @@ def draw_scatter(scene: Scene, width: int, height: int, look: Look) -> Cells:
         chart = Chart(series, setting.axis, up, x_label=key)
         plot = setting.draw_along(chart, wide - (across > 1), tall, look)
         cells.paste(plot, number % across * wide, number // across * tall)
-    return under_legend(cells, legend, look)
+    return under(head, cells, look)
 
 
 def draw_importance(scene: Scene, width: int, height: int, look: Look) -> Cells:
@@ -82,7 +83,7 @@ def draw_importance(scene: Scene, width: int, height: int, look: Look) -> Cells:
     labels = words.short_keys(list(shares)) if width < 60 else list(shares)
     items = [Bar(label, x, 0, f"{x:.0%}") for label, x in zip(labels, shares.values(), strict=True)]
     rest = max(1 - sum(shares.values()), 0)
-    items.append(Bar("the rest", rest, UNFINISHED, f"{rest:.0%}"))
+    items.append(Bar("the rest", rest, QUIET, f"{rest:.0%}"))
     rows = bars(items, width - 2, look, Axis(0, 1))
     cells = Cells(width, height - 1)
     stride = 2 if 2 * len(items) + 2 < height else 1
@@ -91,4 +92,4 @@ def draw_importance(scene: Scene, width: int, height: int, look: Look) -> Cells:
     below = stride * len(items) + 1
     note = "The rest is noise, and settings acting together."
     cells.paste(message(note, width, min(height - 1 - below, 2), look), 0, below)
-    return under_legend(cells, [(None, "Share of the ranking each explains")], look)
+    return under(legend([(None, "Share of the ranking each explains")], width, look), cells, look)

@@ -20,10 +20,10 @@ from optplay.tui.app.tab import Tab
 from optplay.tui.report import search_words as words
 from optplay.tui.search.board import Board
 from optplay.tui.search.feed import Feed
-from optplay.tui.search.footer import Footer
+from optplay.tui.search.footer import SearchFooter
 from optplay.tui.search.oracle import Oracle
 from optplay.tui.search.plots import Scene
-from optplay.tui.search.view_pane import VIEWS, ViewPane
+from optplay.tui.search.view_pane import VIEWS, SearchView
 from optplay.tui.text import plain
 
 TICK_SECONDS = 0.05
@@ -31,17 +31,17 @@ READ_SECONDS = 0.2
 ROOMY, VAST = (100, 28), (160, 48)  # sizes from which two views show at once, and all four
 
 
-class Stage(Tab):
+class SearchStage(Tab):
     DEFAULT_CSS = """
-    SearchTab > #caption { height: auto; min-height: 2; max-height: 4; padding: 0 1; }
-    SearchTab > #caption { background: $primary 18%; display: none; }
-    SearchTab > #empty { height: 1fr; content-align: center middle; text-align: center; }
-    SearchTab > #panes { height: 1fr; }
-    SearchTab #left { width: 10fr; }
-    SearchTab #right { width: 11fr; }
-    SearchTab #board, SearchTab #view { height: 3fr; }
-    SearchTab #second, SearchTab #others { height: 2fr; }
-    SearchTab #third { width: 2fr; }
+    SearchStage > #caption { height: auto; min-height: 2; max-height: 4; padding: 0 1; }
+    SearchStage > #caption { background: $primary 18%; display: none; }
+    SearchStage > #empty { height: 1fr; content-align: center middle; text-align: center; }
+    SearchStage > #panes { height: 1fr; }
+    SearchStage #left { width: 10fr; }
+    SearchStage #right { width: 11fr; }
+    SearchStage #board, SearchTab #view { height: 3fr; }
+    SearchStage #second, SearchTab #others { height: 2fr; }
+    SearchStage #third { width: 2fr; }
     """
 
     class Answered(Message):
@@ -55,8 +55,8 @@ class Stage(Tab):
         self.view, self.turn, self.strategy, self.zoomed = "strategy", 0, 0, False
         self.is_written = False  # some process is writing the record
         self.trouble = ""
-        self.board, self.footer = Board(), Footer()
-        self.panes = [ViewPane(id) for id in ("view", "second", "third", "fourth")]
+        self.board, self.footer = Board(), SearchFooter()
+        self.panes = [SearchView(id) for id in ("view", "second", "third", "fourth")]
         self.empty, self._caption = Static(id="empty"), Static(id="caption")
         self._others = Horizontal(*self.panes[2:], id="others")
         self._left = Vertical(self.board, self.panes[1], id="left")
@@ -174,7 +174,7 @@ class Stage(Tab):
         shown = (self.feed.applied, self.view, self.strategy, self.feed.playhead.playing)
         return shown, answered, self.is_written, self.trouble
 
-    def _views_showing(self) -> dict[ViewPane, str]:
+    def _views_showing(self) -> dict[SearchView, str]:
         """The view in each pane that is showing."""
         views = [self.view, *(view for view in VIEWS if view != self.view)]
         panes = [p for p in self.panes if all(each.display for each in p.ancestors_with_self[:3])]
@@ -206,7 +206,7 @@ class Stage(Tab):
             going = self.is_written or self.feed.is_whole
             self.footer.show(self.feed, self.board.selected, going, self.trouble)
 
-    def _draw(self, pane: ViewPane) -> None:
+    def _draw(self, pane: SearchView) -> None:
         if self.feed and (view := self._views_showing().get(pane)):
             insight = self._answer[1] if self._answer else None
             if self._answer and self._answer[0].told > self.feed.results.told:
@@ -238,7 +238,7 @@ class Stage(Tab):
             self._asked = question
             self._oracle.ask(question)
 
-    def on_stage_answered(self, message: Answered) -> None:
+    def on_search_stage_answered(self, message: Answered) -> None:
         if message.question is self._asked:
             self._asked, self._answer = None, (message.question, message.insight)
             self.wake()
@@ -255,7 +255,7 @@ class Stage(Tab):
                 self._chores.append(partial(self._draw, pane))
                 self.wake()
 
-    def on_view_pane_chosen(self, message: ViewPane.Chosen) -> None:
+    def on_search_view_chosen(self, message: SearchView.Chosen) -> None:
         self.view = message.view
         self.redraw()
 

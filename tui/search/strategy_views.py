@@ -17,10 +17,18 @@ from optplay.tui.draw.scale import Axis
 from optplay.tui.draw.small import heat_grid
 from optplay.tui.report.search_words import metric_name, value_text
 from optplay.tui.search.charts import score_axis
-from optplay.tui.search.plots import Scene, Setting, message, turned, under_legend, write_legend
+from optplay.tui.search.plots import (
+    QUIET,
+    Scene,
+    Setting,
+    legend,
+    message,
+    turned,
+    under,
+)
 from optplay.tui.text import truncate
 
-TRIED, GOOD, NEXT, FAILED, QUIET = 0, 2, 1, 5, 7  # as runs, for their colours and markers
+TRIED, GOOD, NEXT, FAILED = 0, 2, 1, 5  # as runs, for their colours and markers
 MOST_CURVES = 12  # of those cut at each rung
 GUTTER = 7  # the columns that a chart's y axis takes
 
@@ -64,11 +72,10 @@ def _points(scene: Scene, view: PointsView, width: int, height: int, look: Look)
             cells.write(0, row, truncate(name, GUTTER - 1), look.muted)
     distinct = len(np.unique(x[scored & np.isfinite(x)]))
     count = f"{scored.sum():,} points, {distinct:,} value{'s' * (distinct != 1)} of {keys[0]}"
-    cells = under_legend(
-        cells, [(None, f"↑ {keys[1] if others else 'trial'}"), (None, count)], look
-    )
-    legend = [(GOOD, "best fifth"), (TRIED, "others"), (QUIET, "no score")]
-    return under_legend(cells, [entry for entry in legend if kinds[entry[0]].any()], look)
+    words = [(None, f"↑ {keys[1] if others else 'trial'}"), (None, count)]
+    cells = under(legend(words, width, look), cells, look)
+    entries = [(GOOD, "best fifth"), (TRIED, "others"), (QUIET, "no score")]
+    return under(legend([e for e in entries if kinds[e[0]].any()], width, look), cells, look)
 
 
 def _model(scene: Scene, view: ModelView, width: int, height: int, look: Look) -> Cells:
@@ -99,20 +106,20 @@ def _model(scene: Scene, view: ModelView, width: int, height: int, look: Look) -
         across,
         up,
         [Band(x, np.minimum(low, high), np.maximum(low, high), TRIED)],
-        [Rule(x=at, label="next" * (n == 0), run=NEXT) for n, at in enumerate(picks)],
+        [Rule(x=at, label="next" * (at == max(picks)), run=NEXT) for at in sorted(picks)],
         x_label=view.key,
     )
     tall = 1 + (height > 14) + (height > 24)
     cells = Cells(width, height - 1)
     cells.paste(setting.draw_along(chart, width, height - 1 - tall, look))
-    under = [chart.x_at(column, width) for column in range(GUTTER, width)]
-    eighths = np.ceil(np.interp(under, x[~np.isnan(x)], gain[~np.isnan(x)]) * 8 * tall - 0.2)
+    beneath = [chart.x_at(column, width) for column in range(GUTTER, width)]
+    eighths = np.ceil(np.interp(beneath, x[~np.isnan(x)], gain[~np.isnan(x)]) * 8 * tall - 0.2)
     for level in range(tall):
         bar = "".join(" ▁▂▃▄▅▆▇█"[int(n)] for n in np.nan_to_num(eighths - 8 * level).clip(0, 8))
         cells.write(GUTTER, cells.height - 1 - level, bar, look.color(NEXT))
     cells.write(1, cells.height - 1, "gain", look.muted)
-    legend = [(TRIED, "mean ± 2σ"), (GOOD, "tried"), (NEXT, "expected gain")]
-    return under_legend(cells, [*legend, (None, metric_name(results))], look)
+    entries = [(TRIED, "mean ± 2σ"), (GOOD, "tried"), (NEXT, "expected gain")]
+    return under(legend([*entries, (None, metric_name(results))], width, look), cells, look)
 
 
 def _brackets(
@@ -126,7 +133,7 @@ def _brackets(
     listed = min(len(brackets), max((height - 8) // 2, 1))
     first = min(max(at - listed // 2, 0), len(brackets) - listed)
     cells = Cells(width, height)
-    write_legend(cells, 0, [(None, "trials × steps at each rung")], look)
+    cells.paste(legend([(None, "trials × steps at each rung")], width, look))
     for row, number in enumerate(range(first, first + listed), 1):
         _write_bracket(cells, row, number, brackets[number], number == at, look)
 
@@ -150,14 +157,14 @@ def _brackets(
     across = Axis(max(rungs[0].steps / 3, 1), max(rungs[-1].steps, 2), log=True)
     rules = [Rule(x=rung.steps) for rung in rungs[:-1]]
     chart = Chart(series, across, score_axis(results, values), rules=rules, x_label="steps")
-    legend = [
+    entries = [
         (FAILED, "cut"),
         (TRIED, "going on"),
         (GOOD, "finished"),
         (None, metric_name(results)),
     ]
     picture = chart.draw(width, height - listed - 2, look)
-    cells.paste(under_legend(picture, legend, look), 0, listed + 1)
+    cells.paste(under(legend(entries, width, look), picture, look), 0, listed + 1)
     return cells
 
 
@@ -192,7 +199,7 @@ def _controller(scene: Scene, view: ControllerView, width: int, height: int, loo
         ([[*layer.activations.values()] for layer in layers], [*layers[0].activations]),
     ]
     cells = Cells(width, height)
-    write_legend(cells, 0, [(None, "Chance of each choice, in %")], look)
+    cells.paste(legend([(None, "Chance of each choice, in %")], width, look))
     tall = min(len(layers) + 1, (height - 1) // 2)
     for number, (shares, heads) in enumerate(tables):
         favourites = [(row, int(np.argmax(each))) for row, each in enumerate(shares)]
@@ -216,6 +223,7 @@ def _controller(scene: Scene, view: ControllerView, width: int, height: int, loo
         chart = Chart(
             [Series(batches, scores)], across, score_axis(results, scores), x_label="batch"
         )
-        legend = [(TRIED, f"mean {metric_name(results)} of each batch")]
-        cells.paste(under_legend(chart.draw(width, height - top - 1, look), legend, look), 0, top)
+        entries = [(TRIED, f"mean {metric_name(results)} of each batch")]
+        picture = chart.draw(width, height - top - 1, look)
+        cells.paste(under(legend(entries, width, look), picture, look), 0, top)
     return cells

@@ -18,7 +18,7 @@ from optplay.scenarios.search.recording import new_search
 from optplay.scenarios.search.spec import read_spec
 from optplay.tui.app.dialogs import Confirm, Prompt
 from optplay.tui.search.feed import Feed
-from optplay.tui.search.stage import Stage
+from optplay.tui.search.stage import SearchStage
 from optplay.tui.search.view_pane import VIEWS
 from optplay.tui.summary import problem_name
 from optplay.tui.text import plain
@@ -32,7 +32,7 @@ def _quiet(key: str, action: str, description: str) -> Binding:
     return Binding(key, action, description, show=False)
 
 
-class SearchTab(Stage, can_focus=True):
+class SearchTab(SearchStage, can_focus=True):
     ABOUT = (
         "A search tries many settings around the run selected in Play, and ranks them on the "
         "validation rows. The winner is then retrained on fresh seeds and scored on the test rows. "
@@ -144,7 +144,14 @@ class SearchTab(Stage, can_focus=True):
             except InputError as error:
                 self.optplay.tell(str(error), bad=True)
 
-        if self._writer and not self._writer.detached and self.feed and not self.feed.replay:
+        writer = self._writer
+        if (
+            writer
+            and writer.is_alive
+            and not writer.detached
+            and self.feed
+            and not self.feed.replay
+        ):
             question = "Stop the search that is running, and start another? It can be resumed."
             self.app.push_screen(Confirm(question), go)
         else:
@@ -206,7 +213,10 @@ class SearchTab(Stage, can_focus=True):
         except InputError as error:
             await self.optplay.show_tab("search")
             self.optplay.tell(str(error), bad=True)
+            return
         self._opened_setup = self._setup
+        if trial.status in ("pruned", "running"):
+            self.optplay.tell(f"The search scored it at step {trial.steps:,}; here it runs on.")
 
     def action_resume(self) -> None:
         if self.feed and self._writer is None:
@@ -270,7 +280,10 @@ class SearchTab(Stage, can_focus=True):
 
     def action_step(self, by: int) -> None:
         if self.feed:
-            self.feed.seek(self.feed.playhead.step + by)
+            playhead = self.feed.playhead
+            self.feed.seek(playhead.step + by)
+            said = [cue.say for cue in playhead.cues[: playhead.cues_played] if cue.say is not None]
+            self.say(said[-1] if said else self.feed.results.scenario.question)
             self.redraw()
 
     def action_scrub(self, by: int) -> None:

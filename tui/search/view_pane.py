@@ -23,7 +23,7 @@ VIEWS: dict[str, Callable[[Scene, int, int, Look], Cells]] = {
 TITLES = {"best": "Best so far", "scatter": "Score by setting"}
 
 
-class ViewPane(Canvas):
+class SearchView(Canvas):
     """The main pane has every view's name in its title; the others have only their own."""
 
     class Chosen(Message):
