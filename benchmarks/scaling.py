@@ -1,6 +1,6 @@
 """Every method and every size, to find the worst gap and to check that costs grow with the job.
 
-python benchmarks/scaling.py [methods] [sizes] [strategies] [instruments] [commands] [memory]
+python benchmarks/scaling.py [commands] [memory] [methods] [sizes] [strategies] [instruments]
 """
 
 import os
@@ -188,12 +188,13 @@ def memory_and_cores():
 
 
 PARTS = {
+    # These two come first, since a child's peak memory starts from its parent's.
+    "commands": each_command,
+    "memory": memory_and_cores,
     "methods": each_method,
     "sizes": each_size,
     "strategies": each_strategy,
     "instruments": each_instrument,
-    "commands": each_command,
-    "memory": memory_and_cores,
 }
 with tempfile.TemporaryDirectory() as folder:
     os.chdir(folder)

@@ -86,6 +86,7 @@ def main():
     leads, unequal = [], []
     with tempfile.TemporaryDirectory() as folder:
         os.environ |= {"OPTPLAY_HOME": folder, "BENCHMARK_CORES": str(args.cores)}
+        os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the peers come compiled; so may we
         for job in JOBS:
             for dataset in NETWORKS:
                 rows = measure(dataset, job, args.only.split(","), args.cores, Path(folder))

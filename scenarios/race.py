@@ -44,6 +44,8 @@ class Race:
         self.results.apply(self.opening)
         endings = [event for event in self.opening if isinstance(event, Ended)]
         self._engine = Engine([entrant.plan for entrant in self.entrants], states, endings)
+        unjudged = [event for event in endings if not self.results[event.run].judged]
+        self.opening += self._judge(unjudged, [self.final_state(event.run) for event in unjudged])
 
     @property
     def done(self) -> bool:
@@ -66,9 +68,7 @@ class Race:
                 going = self.results[run].status is None
                 if state and (run in fresh or (going and timeline.wants(state.step))):
                     timeline.keep(state)
-            judged = self._judge(ended, [states[event.run] for event in ended])
-            self.results.apply(judged)
-            events += judged
+            events += self._judge(ended, [states[event.run] for event in ended])
         return events
 
     def play(self) -> Iterator[list[RaceEvent]]:
@@ -95,6 +95,7 @@ class Race:
             history = self.results[event.run].history
             evidence = Evidence(self.timelines[event.run], history, event.status, final)
             judged.append(Judged(event.run, final, diagnose(evidence)))
+        self.results.apply(judged)
         return judged
 
     def _inherit(self, run: int, previous: "Race | None") -> RunState | None:
@@ -110,7 +111,9 @@ class Race:
         step = min(parting, past.history.reached)
         if past.status and step < parting:  # it ended before the plans part, if they ever do
             self.timelines.append(previous.timelines[donor].branch(plan, step, budget))
-            self.opening += past.as_events(run)
+            # A fix is tried under the whole plan, so only an equal plan has the same findings.
+            same = plan == previous.entrants[donor].plan
+            self.opening += [e for e in past.as_events(run) if same or not isinstance(e, Judged)]
             return None
         if past.status and step == past.final.step:
             step -= 1  # the update that ended the parent ends this run too, when taken again

@@ -1,8 +1,9 @@
 """The work that every contender does, and how each one reports it.
 
 A contender is started as `python NAME.py DATA.npz HIDDEN STEPS RATES`, and trains one Adam run for
-each rate: ReLU, He init, batch 32, float32, every batch's loss kept, 50 validations. It is handed
-the rows already split and standardized, which optplay is not.
+each rate: ReLU, He init, batch 32, float32, every batch's loss kept. As in optplay, a lone run is
+validated 50 times and a search's trial 10 times. A contender is handed the rows already split and
+standardized, which optplay is not.
 """
 
 import json
@@ -13,7 +14,8 @@ from multiprocessing import get_context
 
 import numpy as np
 
-BATCH, VALIDATIONS = 32, 50
+BATCH = 32
+VALIDATIONS = 50 if len(json.loads(sys.argv[4])) == 1 else 10
 CORES = int(os.environ.get("BENCHMARK_CORES", "1"))
 
 

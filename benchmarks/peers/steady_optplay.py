@@ -13,7 +13,7 @@ from optplay.core.train.scoring import score
 
 _, sizes, steps, rates = job.read()
 table = {"dataset": Path(sys.argv[1]).stem, "hidden": sizes[1:-1], "steps": steps}
-runs = [resolve(table | {"lr": rate}) for rate in rates]
+runs = [resolve(table | {"lr": rate, "eval_every": steps // job.VALIDATIONS}) for rate in rates]
 began = time.perf_counter()
 engine = Engine([Plan(run) for run in runs])
 engine.finish()

@@ -1,6 +1,7 @@
 """The nonlinearities between layers."""
 
 import math
+from functools import lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
@@ -31,6 +32,12 @@ class Activation(Method):
     def backward(self, dy: Array, memo: Any) -> Array:
         dy *= self.slope(*memo)
         return dy
+
+
+@lru_cache(maxsize=16)
+def _zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
+    """NumPy's maximum is three times as fast against an array as against the number 0."""
+    return np.zeros(shape, dtype)
 
 
 def logistic(z: Array) -> Array:
@@ -93,7 +100,7 @@ class ReLU(Activation):
     paper = "Nair and Hinton 2010, Rectified linear units improve restricted Boltzmann machines"
 
     def apply(self, z: Array) -> Array:
-        return np.maximum(z, 0)
+        return np.maximum(z, _zeros(z.shape[-2:], z.dtype))
 
     def slope(self, z: Array, h: Array) -> Array:
         return z > 0

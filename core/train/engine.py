@@ -15,7 +15,7 @@ from optplay.core.train.numerics import training_conditions
 from optplay.core.train.plan import Plan
 from optplay.core.train.state import RunState, first_state
 
-CACHE_BYTES = 1_600_000  # a group's working set; beyond the cache, more rows only slow it down
+CACHE_BYTES = 4_000_000  # a group's working set; beyond the cache, more rows only slow it down
 
 
 def rows_that_fit(settings: Settings) -> int:

@@ -1,5 +1,6 @@
 """Runs of one shape, stepping together as the rows of shared arrays."""
 
+import math
 import time
 from collections.abc import Hashable, Sequence
 from dataclasses import replace
@@ -106,7 +107,7 @@ class Group:
         """The training loop. It leaves early when a run ends or a schedule reacts."""
         start, began = self.step, time.perf_counter()
         theta, update = self.objective.theta, self.optimizer.update
-        flat, zeros = theta.reshape(-1), np.zeros(theta.size, theta.dtype)
+        flat = theta.reshape(-1)
         rates = self.rates.table(start, stop)
         for g, lr in zip(self.objective.gradients(start, stop), each_step(rates), strict=True):
             self.shape_gradient(g)
@@ -115,9 +116,7 @@ class Group:
             self.step += 1
             if self.step % TIDY_EVERY == 0:
                 zero_the_tiny(self.optimizer, theta)
-            if (
-                flat.dot(zeros) != 0
-            ):  # NaN if any parameter is not finite; far quicker than isfinite
+            if not math.isfinite(flat.dot(flat)):  # far quicker than a look at each parameter
                 self._mark_diverged(~np.isfinite(theta).all(axis=1))
             changed = (
                 self.step % self._eval_every == 0 or self.step == self._steps

@@ -31,6 +31,13 @@ class Plan:
         """The part of the plan that decides the state at `step`."""
         return replace(self, changes=tuple(entry for entry in self.changes if entry[0] < step))
 
+    def validated_seldom(self, every: int) -> Self:
+        """The same training with fewer validations, unless they steer it."""
+        settings = self.settings
+        if self.changes or settings.early_stop or settings.schedule.listens:
+            return self
+        return replace(self, settings=replace(settings, eval_every=max(every, settings.eval_every)))
+
     def changed(self, step: int, changes: Mapping[str, Any]) -> Self:
         """This plan up to `step`, and from there with `changes` laid over its settings."""
         for key, _ in map(split_key, changes):

@@ -75,7 +75,7 @@ def _steadiest(settings: Settings, finalists: list[tuple[float, float | None]], 
 
 
 def final_losses(runs: list[Settings], tick: Tick) -> list[float | None]:
-    engine = Engine([Plan(run) for run in runs])
+    engine = Engine([Plan(run).validated_seldom(run.steps) for run in runs])
     for step in paced(0, runs[0].steps):
         engine.advance(step)
         tick(step / runs[0].steps)

@@ -17,7 +17,7 @@ from optplay.core.train.tuning import Tick, tune
 from optplay.scenarios.search.events import Scored
 from optplay.scenarios.search.metrics import Metric
 
-CURVE_POINTS = 12
+CURVE_POINTS = 10
 TICK_SECONDS = 0.15
 TUNED_RATES = 7  # about how many a tuning tries
 
@@ -77,7 +77,8 @@ class Training:
         return [replace(self, legs=legs) for legs in cuts if legs]
 
     def run(self, tick: Tick) -> Any:
-        engine = Engine([leg.plan for leg in self.legs], [leg.state for leg in self.legs])
+        plans = [leg.plan.validated_seldom(self.steps // CURVE_POINTS) for leg in self.legs]
+        engine = Engine(plans, [leg.state for leg in self.legs])
         curves: list[dict[int, tuple[int, float]]] = [{} for _ in self.legs]
         stretches = min(math.ceil(self.seconds / TICK_SECONDS), self.steps) or 1
         for stretch in range(1, stretches + 1):
