@@ -61,13 +61,11 @@ def key_delays(problem):
     rng = np.random.default_rng(0)
     with racing(problem) as terminal:
         answers = {
-            "n": lambda: [
-                line(terminal, row)[:2] for row in range(2, 8)
-            ],  # the selected run's mark
+            "n": lambda: [line(terminal, row)[:2] for row in range(2, 8)],  # the run's marker
             "l": lambda: "log" in line(terminal, 1),
         }
         delays = {key: [] for key in answers}
-        for _ in range(60):
+        for _ in range(100):
             for key, shown in answers.items():
                 if step_on(terminal) > 400:
                     terminal.send("r")

@@ -9,6 +9,7 @@ from typing import NoReturn
 import click
 
 from optplay.core.errors import InputError
+from optplay.scenarios.processes import ONE_THREAD
 from optplay.tui import commands
 from optplay.tui.output import complain
 
@@ -57,9 +58,7 @@ for module in pkgutil.iter_modules(commands.__path__, commands.__name__ + "."):
 
 
 def main() -> NoReturn:
-    # Threads slow products this small, and would make sums depend on the machine's core count.
-    for library in ("OPENBLAS", "OMP", "MKL"):
-        os.environ[f"{library}_NUM_THREADS"] = "1"
+    os.environ.update(ONE_THREAD)
     sys.exit(exit_status(sys.argv[1:]))
 
 

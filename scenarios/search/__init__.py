@@ -1,7 +1,7 @@
 """Searching a scenario: its [search] table -> rounds of trials -> typed events -> results.
 
 spec, space, overrides   reading what to search      runner, contest   the rounds
-jobs, balance            cutting a round into work   executors, workers, cluster   doing it
+jobs, balance            cutting a round into work   executors, pool, cluster   doing it
 events, results          what happened               recording   keeping and resuming it
 """
 

@@ -1,17 +1,17 @@
 """Where a search's jobs run. The results are the same wherever that is."""
 
-import os
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, TypeAlias
 
 from optplay.core.params import Param
+from optplay.scenarios.processes import usable_cores
 from optplay.scenarios.search.jobs import Job
 
 Deliver: TypeAlias = Callable[[int, Any], None]  # a job's place in the list, and its result
 Pulse: TypeAlias = Callable[[Mapping[int, float]], None]  # the share done of each job under way
 
 WORKERS = Param(None, "Processes, this one included.", int, least=1, most=1024)
-SECONDS_PER_PROCESS = 0.5  # of work, below which starting one more does not pay
+SECONDS_PER_PROCESS = 0.2  # of work, below which starting one more does not pay
 
 
 class Executor:
@@ -46,7 +46,3 @@ def open_executor(workers: int | None = None, scheduler: str | None = None) -> E
     from optplay.scenarios.search.pool import Pool
 
     return Pool(workers)
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -8,6 +8,7 @@ from contextlib import suppress
 from queue import Empty, SimpleQueue
 from typing import TYPE_CHECKING, Any
 
+from optplay.scenarios.processes import reap
 from optplay.scenarios.search.executors import SECONDS_PER_PROCESS, Deliver, Executor, Pulse
 from optplay.scenarios.search.jobs import TICK_SECONDS, Job
 
@@ -95,7 +96,7 @@ class Pool(Executor):
 
     def _keep(self, packer: "Packer") -> None:
         """Keep one worker alive and fed."""
-        from optplay.scenarios.search.worker import Worker, WorkerDied, reap
+        from optplay.scenarios.search.worker import Worker, WorkerDied
 
         for _ in range(LIVES):
             try:

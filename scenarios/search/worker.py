@@ -1,56 +1,11 @@
-"""A process that does jobs for its parent, and ends with it.
+"""A process that does a search's jobs for its parent."""
 
-It is a fresh interpreter that runs this module. `multiprocessing` would import the user's script
-again, which starts the search again unless the script guards against it.
-"""
-
-import os
 import pickle
-import signal
-import subprocess
-import sys
-import threading
-from contextlib import suppress
 from queue import SimpleQueue
 from typing import IO, Any, cast
 
+from optplay.scenarios.processes import SEARCH_WORKER, listen_to_parent, own_output, send, spawn
 from optplay.scenarios.search.parcels import Parcel, do_parcel
-
-
-def spawn(module: str) -> "subprocess.Popen[bytes]":
-    """Run one of our modules, with pipes to it, out of reach of the terminal's signals."""
-    threads = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL")}
-    return subprocess.Popen(
-        [sys.executable, "-P", "-m", module],
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.DEVNULL,
-        env=os.environ | threads | {"PYTHONPATH": os.pathsep.join(filter(None, sys.path))},
-        start_new_session=True,
-        creationflags=getattr(subprocess, "DETACHED_PROCESS", 0),  # the same, on Windows
-    )
-
-
-def reap(process: "subprocess.Popen[bytes]") -> None:
-    process.kill()
-    process.wait()
-    for pipe in filter(None, (process.stdin, process.stdout)):
-        with suppress(OSError):
-            pipe.close()
-
-
-def own_output() -> IO[bytes]:
-    """In a spawned process, the pipe to its parent. What a plugin prints no longer goes there."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    pipe = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
-    return pipe
-
-
-def send(pipe: IO[bytes] | None, message: object) -> None:
-    assert pipe is not None
-    pipe.write(pickle.dumps(message))
-    pipe.flush()
 
 
 class WorkerDied(Exception):
@@ -65,7 +20,7 @@ class Worker:
     """The parent's end. Its methods block, so each worker is given a thread."""
 
     def __init__(self) -> None:
-        self.process = spawn("optplay.scenarios.search.worker")
+        self.process = spawn(SEARCH_WORKER)
         self._supplied: set[str] = set()
 
     def wait_until_ready(self) -> None:
@@ -92,15 +47,7 @@ def serve() -> None:
 
     answers = own_output()
     requests: SimpleQueue[Any] = SimpleQueue()
-
-    def listen() -> None:
-        try:
-            while True:
-                requests.put(pickle.load(sys.stdin.buffer))
-        finally:  # the pipe closes however the parent ends, and this thread hears it mid-job
-            os._exit(0)
-
-    threading.Thread(target=listen, daemon=True).start()
+    listen_to_parent(requests.put)
     while True:
         request = requests.get()
         try:

@@ -1,6 +1,5 @@
 """A small app for the terminal tests. It repaints a whole canvas as fast as it is allowed."""
 
-import multiprocessing
 import signal
 import sys
 from pathlib import Path
@@ -10,13 +9,13 @@ from textual.widgets import Footer, Input, Label
 
 from optplay.tui.draw.cells import Cells
 from optplay.tui.draw.widgets import Canvas
-from optplay.tui.terminal.app import TerminalApp, real_streams
+from optplay.tui.terminal.app import TerminalApp
 
 
 class Sample(TerminalApp):
     CSS = "Canvas { border: round $primary; }"
     AUTO_FOCUS = None
-    BINDINGS = (("q", "quit", "quit"), ("p", "play", "play"), ("s", "spawn"), ("i", "focus('i')"))
+    BINDINGS = (("q", "quit", "quit"), ("p", "play", "play"), ("i", "focus('i')"))
     playing = False
 
     def compose(self):
@@ -38,13 +37,6 @@ class Sample(TerminalApp):
     def action_play(self):
         self.playing = not self.playing
         self.query_one(Label).update("playing" if self.playing else "paused")
-
-    def action_spawn(self):
-        with real_streams():
-            child = multiprocessing.get_context("spawn").Process(target=int)
-            child.start()
-        child.join()
-        self.query_one(Label).update(f"child left with {child.exitcode}")
 
     def clean_up(self):
         Path("cleaned").touch(exist_ok=False)

@@ -134,8 +134,6 @@ def test_ascii_without_colour_and_silent_at_rest(tmp_path):
         terminal.wait_for("paused t ???? [2J.")
         terminal.resize(100, 30)
         terminal.wait_for("98x23")
-        terminal.send("s")
-        terminal.wait_for("child left with 0")
         terminal.send("\x10")  # the command palette, whose input has a cursor
         terminal.wait_for("Screenshot")
         terminal.wait_for(lambda: terminal.read_for(0.7) == 0, timeout=5)

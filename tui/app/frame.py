@@ -10,7 +10,6 @@ from textual.binding import Binding, BindingType
 from textual.containers import Container
 from textual.screen import Screen
 
-from optplay.scenarios.live.trainer import Trainer
 from optplay.scenarios.scenario import Scenario
 from optplay.tui.app.bars import KeyBar, TopLine
 from optplay.tui.app.keys import actions_of
@@ -51,12 +50,10 @@ class OptplayApp(TerminalApp):
         ascii: bool = False,
         out: Path | None = None,
         search_workers: int | None = None,
-        trainer: Trainer | None = None,
     ) -> None:
         super().__init__(ascii)
         self.out = out  # where the user asked for the record to go
         self.search_workers = search_workers
-        self.trainer = trainer  # started early, for the Play tab to take over
         self.last_words: list[str] = []  # printed once the terminal is restored
         self.tabs: dict[str, Tab] = {}  # those opened so far
         self.tab: Tab | None = None
@@ -137,5 +134,3 @@ class OptplayApp(TerminalApp):
     def clean_up(self) -> None:
         for tab in self.tabs.values():
             tab.clean_up()
-        if self.trainer:
-            self.trainer.close()

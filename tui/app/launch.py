@@ -1,10 +1,11 @@
 """Opening the full-screen app from a command."""
 
+import gc
+import os
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from optplay.scenarios.live.trainer import Trainer
 from optplay.tui.output import Printer
 
 if TYPE_CHECKING:
@@ -12,19 +13,15 @@ if TYPE_CHECKING:
 
 
 def launch(
-    opening: "Opening",
-    ascii: bool,
-    out: Path | None = None,
-    workers: int | None = None,
-    trainer: Trainer | None = None,
+    opening: "Opening", ascii: bool, out: Path | None = None, workers: int | None = None
 ) -> None:
-    """Run the app to its end. Check the input first: an error belongs on the command line.
-
-    A `trainer` made before that check loads on another core meanwhile.
-    """
+    """Run the app to its end. Check the input first: an error belongs on the command line."""
+    # At Textual's 60, a key's answer can wait 17 ms. The terminal layer limits the frames sent.
+    os.environ.setdefault("TEXTUAL_FPS", "250")
     from optplay.tui.app.frame import OptplayApp
 
-    app = OptplayApp(opening, ascii, out, workers, trainer)
+    app = OptplayApp(opening, ascii, out, workers)
+    gc.freeze()  # or a collection walks every imported module, and a key waits for it
     app.run()
     for line in app.last_words:
         Printer(ascii).aside(line)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from optplay.core.errors import InputError, SettingError, quoted, suggestion
+from optplay.scenarios.processes import TRAINER, start_early
 from optplay.tui import options
 from optplay.tui.commands.run import run_plainly
 
@@ -40,19 +41,14 @@ def play(
     if as_json or not can_run_app():
         run_plainly(_scenario(scenario, typed), as_json, out, ascii)
         return
-    from optplay.scenarios.live.trainer import Trainer
     from optplay.tui.app.launch import launch
 
-    trainer = Trainer()  # it loads on another core while this process loads the app
-    try:
-        if out:
-            from optplay.scenarios.record import refuse_if_taken
+    start_early(TRAINER)
+    if out:
+        from optplay.scenarios.record import refuse_if_taken
 
-            refuse_if_taken(out)
-        opening = _opening(_scenario(scenario, typed), is_users_own=bool(typed))
-        launch(opening, ascii, out, workers, trainer)
-    finally:
-        trainer.close()
+        refuse_if_taken(out)
+    launch(_opening(_scenario(scenario, typed), is_users_own=bool(typed)), ascii, out, workers)
 
 
 def _opening(scenario: "Scenario", is_users_own: bool) -> "Opening":

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from optplay.core.errors import InputError, quoted
+from optplay.scenarios.processes import SEARCH_WORKER, start_early, usable_cores
 from optplay.tui import options
 from optplay.tui.output import Printer, print_json
 
@@ -57,6 +58,8 @@ def search(
     With no space given it searches a sensible one. A setting given one value is held there; a
     comma list, as in --optimizer sgd,adam, is searched.
     """
+    if scheduler is None and (workers or usable_cores()) > 1:
+        start_early(SEARCH_WORKER)
     chosen = _scenario(scenario, space, given)
     search_plainly(chosen, as_json, out, ascii, workers, scheduler)
 

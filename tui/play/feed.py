@@ -26,7 +26,6 @@ class Feed:
         self.reader: RecordReader | None = None
         self._post = post
         self._trainer: Trainer | None = None
-        self._connected = False
         self._goal = 0
         self._kept: Reply | None = None
         self._has_kept = threading.Event()
@@ -46,26 +45,19 @@ class Feed:
         going = [run.history.reached - 1 for run in runs if not run.judged]
         return max(min(going) if going else max((run.final.step for run in runs), default=0), 0)
 
-    def adopt(self, trainer: Trainer | None) -> None:
-        """Use a process that was started early."""
-        self._trainer = self._trainer or trainer
-
     def send(self, request: Request) -> None:
-        if not self._connected:
-            self._trainer, self._connected = self._trainer or Trainer(), True
-            self._trainer.start(self._hear)
-        assert self._trainer is not None
-        self._trainer.send(request)
+        trainer = self._trainer = self._trainer or Trainer(self._hear)
+        trainer.send(request)
 
     def _hear(self, reply: Reply | None) -> None:
         if reply is None:
-            self._trainer, self._connected = None, False
+            self._trainer = None
             reply = messages.Failed(None, "the training process died; press r to start again")
         asked = reply.request if isinstance(reply, messages.Failed) else None
         if (
             isinstance(reply, messages.Kept)
             or isinstance(asked, messages.Keep)
-            or not self._connected
+            or not self._trainer
         ):
             self._kept = reply
             self._has_kept.set()

@@ -291,7 +291,8 @@ class Stage(Tab):
     def select(self, number: int) -> None:
         self.selected = number
         self.setup_pane.form.refusal = None
-        self.redraw()
+        self.redraw("runs")  # the clock draws the slower panes
+        self.wake()
 
     def action_select(self, by: int) -> None:
         if self.feed.is_current:

@@ -40,7 +40,6 @@ class PlayTab(Stage):
         self._undo: list[Setup] = []
 
     def on_mount(self) -> None:
-        self.feed.adopt(self.optplay.trainer)
         self.app.theme_changed_signal.subscribe(self, lambda _: self.redraw())
 
     def open(self, scenario: Scenario, replay: bool = False, speed: float = 1.0) -> None:

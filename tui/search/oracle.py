@@ -4,9 +4,10 @@ import threading
 from collections.abc import Callable
 from queue import SimpleQueue
 
+from optplay.scenarios.processes import reap
 from optplay.scenarios.search.insight import Insight, Question
 from optplay.scenarios.search.parcels import Packer
-from optplay.scenarios.search.worker import JobFailed, Worker, WorkerDied, reap
+from optplay.scenarios.search.worker import JobFailed, Worker, WorkerDied
 
 
 class Oracle:

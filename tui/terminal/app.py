@@ -2,11 +2,8 @@
 
 import os
 import signal
-import sys
 import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from typing import Any
 
 from rich.console import RenderableType
@@ -213,10 +210,3 @@ class TerminalApp(App[None]):
     def _send_due_frame(self) -> None:
         self._frame_is_due = False
         self._send_frame()
-
-
-@contextmanager
-def real_streams() -> Iterator[None]:
-    """Start processes inside this: multiprocessing needs the stderr that Textual replaced."""
-    with redirect_stdout(sys.__stdout__), redirect_stderr(sys.__stderr__):
-        yield

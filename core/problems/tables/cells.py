@@ -17,7 +17,7 @@ SPACES, WIDE_SPACES, NO_SEPARATOR = " ", "  ", "\n"
 NEWLINE, QUOTE, ESCAPE = b'\n"\x1b'
 CELL_BYTES = 248  # only prose is longer, and its start is enough to tell it apart
 BLOCK_BYTES = 1 << 18
-TILE_ROWS, TILE_COLUMNS = 8192, 10
+TILE_ROWS, TILE_COLUMNS = 4096, 20
 ROW_BYTES = 1 << 23
 KEEP_FIRST = np.tri(CELL_BYTES + 1, CELL_BYTES, -1, dtype=np.uint8) * np.uint8(255)
 
