@@ -58,13 +58,16 @@ def predict(
         with reading_weights(path):
             predictor = Predictor(saved)
     notes: list[str] = []
-    features = predictor.pipeline.features
+    pipeline = predictor.pipeline
+    features = pipeline.features
     if isinstance(rows, str | os.PathLike):
         from optplay.core.problems.tables.source import read_features
 
         mark = SETTINGS["decimal"].read("decimal", decimal or predictor.decimal)
         wanted = [(feature.name, feature.categories is not None) for feature in features]
-        columns: Sequence[Column] = read_features(Path(rows), wanted, mark, notes)
+        width = pipeline.unnamed_columns
+        trained = (width, pipeline.target_name) if width else None
+        columns: Sequence[Column] = read_features(Path(rows), wanted, mark, notes, trained)
     else:
         columns = columns_of(rows, features)
     columns = [_as_trained(*pair, notes) for pair in zip(features, columns, strict=True)]
@@ -90,6 +93,7 @@ class _Fitted(msgspec.Struct):
     target_mean: float
     target_scale: float
     sequence_length: int | None
+    unnamed_columns: int | None = None
 
 
 class Predictor:

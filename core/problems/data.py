@@ -123,9 +123,8 @@ def prepare(
             "no feature varies over the training rows, so there is nothing to learn from; "
             "add rows or columns"
         )
-    pipeline = Pipeline(
-        features, affine, target.name, target.categories, mean, scale, samples.sequence_length
-    )
+    layout = samples.sequence_length, samples.unnamed_columns
+    pipeline = Pipeline(features, affine, target.name, target.categories, mean, scale, *layout)
     train, val, test = (Part(pipeline.scale(encoded[rows]), y[rows], rows) for rows in parts)
     notes = (*samples.notes, *_notes(samples, pipeline, train))
     return Data(samples, train, val, test, pipeline, notes)

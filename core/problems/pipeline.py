@@ -24,6 +24,7 @@ class Pipeline:
     target_mean: float = 0.0  # a regression's prediction is output * target_scale + target_mean
     target_scale: float = 1.0
     sequence_length: int | None = None
+    unnamed_columns: int | None = None  # as in Samples; it places the features in new rows
 
     @property
     def names(self) -> tuple[str, ...]:

@@ -24,6 +24,7 @@ class Samples:
     notes: tuple[str, ...] = ()  # what was left out, dropped or assumed, a sentence each
     sequence_length: int | None = None  # the features are this many time steps, one after another
     image_shape: tuple[int, int] | None = None  # the features are pixels, row by row
+    unnamed_columns: int | None = None  # how many columns the file had, if it had no header
 
     @property
     def task(self) -> TaskName:

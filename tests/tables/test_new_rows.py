@@ -46,7 +46,22 @@ def test_a_single_column_with_decimal_commas(write):
 @pytest.mark.parametrize("text", ["a,2.5,Nice\n", "2.5,Nice\n", "?,2.5,Nice\n"])
 def test_no_header_with_or_without_the_target(write, text):
     wanted = [("column 2", False), ("column 3", True)]
-    assert first_row(read_features(write(text), wanted)) == [2.5, "nice"]
+    assert first_row(read_features(write(text), wanted, trained=(3, "column 1"))) == [2.5, "nice"]
+
+
+@pytest.mark.parametrize("text", ["a,2.5,7,99\n", "2.5,7,99\n", "2.5,7\n", "2.5,7,\n"])
+def test_no_header_and_a_left_out_column_after_the_features(write, text):
+    wanted = [("column 2", False), ("column 3", False)]
+    assert first_row(read_features(write(text), wanted, trained=(4, "column 1"))) == [2.5, 7]
+
+
+@pytest.mark.parametrize(
+    ("text", "words"), [("1,2,3,4,5\n", "or all 4 of the training"), ("2.5,7,99,\n", "in doubt")]
+)
+def test_no_header_and_no_telling_which_column_is_which(write, text, words):
+    wanted = [("column 2", False), ("column 3", False)]
+    with pytest.raises(SettingError, match=words):
+        read_features(write(text), wanted, trained=(4, "column 1"))
 
 
 @pytest.mark.parametrize(

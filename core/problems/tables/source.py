@@ -105,7 +105,9 @@ def _samples(file: TableFile, _stamp: object) -> Samples:
         notes.append(f"Dropped {counted(dropped, 'row')} with no value for {quoted(target.name)}.")
     others = [i for i in range(len(table.columns)) if i != index and i not in ignore]
     features = _features(table, others, include, categorical, keep, notes)
-    return Samples(features, Column(target.name, target.values[keep], target.categories), (*notes,))
+    target = Column(target.name, target.values[keep], target.categories)
+    unnamed = None if table.has_header else len(table.columns)
+    return Samples(features, target, (*notes,), unnamed_columns=unnamed)
 
 
 def _target(table: Table, index: int, task: TaskName | None, notes: list[str]) -> Column:
