@@ -28,7 +28,7 @@ Step = Annotated[int, Meta(ge=0)]
 Smoothing = Annotated[float, Meta(ge=0, lt=1)]
 
 
-class Rival(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+class Rival(Struct, frozen=True, omit_defaults=True):
     """Another measurement, as a bound. What it leaves out is taken from the claim."""
 
     run: str | None = None

@@ -10,7 +10,7 @@ from optplay.scenarios.expect import Expect, Rival
 from optplay.scenarios.lineup import changed_files
 from optplay.scenarios.measures import Quantity, RaceMeasures, quantities
 from optplay.scenarios.race import Race
-from optplay.scenarios.reading import blaming, check_view
+from optplay.scenarios.reading import blaming, check_cue_run, check_view
 from optplay.scenarios.scenario import RACE_VIEWS, SEARCH_VIEWS, Scenario
 
 if TYPE_CHECKING:
@@ -53,6 +53,7 @@ def check_replay(scenario: Scenario) -> Measures:
     with blaming(scenario.source):
         for number, cue in enumerate(scenario.cues, 1):
             with blaming(f"cue {number}"):
+                check_cue_run(cue, [*measures.labels, *(run.label for run in scenario.entries)])
                 check_view(cue, RACE_VIEWS if scenario.search is None else SEARCH_VIEWS)
         for number, expect in enumerate(scenario.expects, 1):
             with blaming(f"expect {number}"):

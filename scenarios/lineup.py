@@ -17,7 +17,7 @@ from optplay.core.train.plan import Plan
 from optplay.core.train.tuning import Tick, Tuning, tune
 from optplay.scenarios.events import DataSummary, RunInfo
 from optplay.scenarios.reading import blaming
-from optplay.scenarios.scenario import Run, Scenario
+from optplay.scenarios.scenario import Run, Scenario, unique_label
 
 if TYPE_CHECKING:
     from optplay.core.problems.data import Data
@@ -137,12 +137,15 @@ def spelled_out(scenario: Scenario) -> Scenario:
 
 
 def fingerprints(scenario: Scenario) -> dict[str, str]:
-    """The SHA-256 of each data file that the scenario reads, by the file's name."""
+    """The SHA-256 of each data file that the scenario reads, by name; namesakes are numbered."""
     tables = [table for run in scenario.entries if "file" in (table := scenario.table_of(run))]
     problems: list[Any] = [
         resolve(table).problem for table in {t["file"]: t for t in tables}.values()
     ]
-    return {Path(p.rows.source.path).name: p.rows.source.digest() for p in problems}
+    digests: dict[str, str] = {}
+    for source in (problem.rows.source for problem in problems):
+        digests[unique_label(Path(source.path).name, set(digests))] = source.digest()
+    return digests
 
 
 def changed_files(scenario: Scenario) -> list[str]:
@@ -151,5 +154,5 @@ def changed_files(scenario: Scenario) -> list[str]:
     return [
         f"{name} has changed since this scenario was recorded, so its numbers may differ."
         for name, digest in now.items()
-        if scenario.fingerprints.get(name, digest) != digest
+        if name in scenario.fingerprints and digest not in scenario.fingerprints.values()
     ]

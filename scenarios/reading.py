@@ -1,7 +1,6 @@
 """Reading a scenario file. It is data: nothing in it is ever run."""
 
-import tomllib
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeVar
@@ -10,11 +9,13 @@ import msgspec
 
 from optplay.core import limits
 from optplay.core.errors import InputError, SettingError, quoted, suggestion
-from optplay.core.params import canonical
+from optplay.core.params import Param, canonical
 from optplay.core.settings.overlay import overlay
 from optplay.core.settings.vocabulary import SETTINGS, Table
-from optplay.scenarios.expect import Expect, check_form, check_race_names
+from optplay.scenarios.expect import Expect, Rival, check_form, check_race_names
 from optplay.scenarios.scenario import (
+    AXES,
+    CURVES,
     FORMAT,
     RACE_VIEWS,
     SEARCH_VIEWS,
@@ -24,10 +25,12 @@ from optplay.scenarios.scenario import (
     label_for,
     unique_label,
 )
+from optplay.scenarios.toml_text import parse_toml
 
 LESSONS = Path(__file__).parent / "lessons"
 TEXTS = ("title", "question", "try_next")
 SECTIONS = ("format", *TEXTS, "fingerprints", "run", "cue", "expect", "search")
+LONGEST_PAUSE = 3600
 
 Section = TypeVar("Section", bound=msgspec.Struct)
 
@@ -64,15 +67,7 @@ def load_scenario(path: Path, source: str | None = None) -> Scenario:
             raise InputError(str(error.strerror)) from None
         if len(content) > limits.SCENARIO_BYTES:
             raise InputError(limits.over_limit(path.stat().st_size, limits.SCENARIO_BYTES, "bytes"))
-        try:
-            document = tomllib.loads(content.decode("utf-8-sig"))
-        except UnicodeDecodeError:
-            raise InputError("this is not UTF-8 text; save the scenario as UTF-8") from None
-        except RecursionError:
-            raise InputError("its brackets are nested too deeply") from None
-        except ValueError as error:
-            raise InputError(f"this is not valid TOML: {error}") from None
-        return read_scenario(document, path.absolute().parent, source)
+        return read_scenario(parse_toml(content), path.absolute().parent, source)
 
 
 @contextmanager
@@ -88,9 +83,7 @@ def blaming(place: str) -> Iterator[None]:
 
 def read_scenario(document: Mapping[str, Any], folder: Path, source: str = "") -> Scenario:
     """A scenario from parsed TOML. Data files are relative to `folder`."""
-    sections = {
-        canonical(key): value for key, value in document.items() if canonical(key) in SECTIONS
-    }
+    sections = canonical_keys({k: v for k, v in document.items() if canonical(k) in SECTIONS})
     _check_format(sections.get("format", FORMAT))
     typed = {key: value for key, value in document.items() if canonical(key) not in SECTIONS}
     for key in typed:
@@ -98,11 +91,14 @@ def read_scenario(document: Mapping[str, Any], folder: Path, source: str = "") -
             hint = suggestion(head, [*SETTINGS, *SECTIONS])
             if any(repr(section) in hint for section in SECTIONS) and hint.startswith("did"):
                 raise SettingError(quoted(key).strip("'"), f"unknown key; {hint}")
-    settings = _with_absolute_file(overlay({}, typed), folder)
+    settings = _with_absolute_file(_read_settings(typed), folder)
 
     runs = _read_runs(_tables(sections, "run"), folder)
-    cues = _read_all(Cue, "cue", sections)
-    expects = _read_all(Expect, "expect", sections)
+    cues = _read_all(_read_cue, "cue", sections)
+    expects = _read_all(_read_expect, "expect", sections)
+    if isinstance(sections.get("search"), dict):
+        with blaming("search"):
+            sections["search"] = canonical_keys(sections["search"])
     plain = {key: sections[key] for key in (*TEXTS, "fingerprints", "search") if key in sections}
     scenario = msgspec.structs.replace(
         read_section(Scenario, plain),
@@ -115,7 +111,8 @@ def read_scenario(document: Mapping[str, Any], folder: Path, source: str = "") -
     labels = [run.label for run in scenario.entries]
     for number, cue in enumerate(cues, 1):
         with blaming(f"cue {number}"):
-            _check_cue(cue, labels)
+            if scenario.search is None or cue.set:  # any other cue may name a search's strategy
+                check_cue_run(cue, labels)
             # A race's script stays with it when a search is made of it; a replay is stricter.
             check_view(cue, RACE_VIEWS + SEARCH_VIEWS * (scenario.search is not None))
     for number, expect in enumerate(expects, 1):
@@ -151,7 +148,7 @@ def _read_runs(tables: list[Table], folder: Path) -> tuple[Run, ...]:
         with blaming(f"run {number}"):
             label = next((v for key, v in table.items() if canonical(key) == "label"), None)
             typed = {key: value for key, value in table.items() if canonical(key) != "label"}
-            settings = overlay({}, typed)
+            settings = _read_settings(typed)
             if label is None:
                 label = unique_label(label_for(settings), set(runs))
             if not isinstance(label, str) or not label.strip():
@@ -162,26 +159,46 @@ def _read_runs(tables: list[Table], folder: Path) -> tuple[Run, ...]:
     return tuple(runs.values())
 
 
+def _read_settings(typed: Table) -> Table:
+    settings = overlay({}, typed)
+    if "arrays" in settings:
+        raise SettingError("arrays", "can be given only from Python, as x and y")
+    return settings
+
+
 def _with_absolute_file(settings: Table, folder: Path) -> Table:
     if isinstance(settings.get("file"), str):
         return settings | {"file": str(folder / settings["file"])}
     return settings
 
 
-def _read_all(kind: type[Section], name: str, sections: Table) -> tuple[Section, ...]:
-    read = []
+def _read_all(read: Callable[[Table], Section], name: str, sections: Table) -> tuple[Section, ...]:
+    entries = []
     for number, table in enumerate(_tables(sections, name), 1):
         with blaming(f"{name} {number}"):
-            read.append(read_section(kind, table))
-    return tuple(read)
+            entries.append(read(canonical_keys(table)))
+    return tuple(entries)
+
+
+def canonical_keys(table: Mapping[str, Any]) -> Table:
+    """Two spellings of one key are refused, as one of them would be lost without a word."""
+    given: Table = {}
+    for typed, value in table.items():
+        if (key := canonical(typed)) in given:
+            twice = quoted(key).strip("'")
+            raise SettingError(twice, "is given twice, in different spellings; keep to one")
+        given[key] = value
+    return given
 
 
 def read_section(kind: type[Section], table: Mapping[str, Any]) -> Section:
     """A table as a Struct. An unknown key or a wrong type is an error that names the key."""
-    given = {canonical(key): value for key, value in table.items()}
+    given = canonical_keys(table)
     for key in given:
         if key not in kind.__struct_fields__:
             hint = suggestion(key, kind.__struct_fields__)
+            if key in SETTINGS and kind is not Rival:
+                hint = "a setting goes above the first [[table]], in a [[run]], or in a cue's set"
             raise SettingError(quoted(key).strip("'"), f"unknown key; {hint}")
     try:
         return msgspec.convert(given, kind)
@@ -190,17 +207,37 @@ def read_section(kind: type[Section], table: Mapping[str, Any]) -> Section:
         raise SettingError(key.rstrip("`"), reason.replace(" | null", "").lower()) from None
 
 
-def _check_cue(cue: Cue, labels: list[str]) -> None:
-    if cue.at < 0:
-        raise SettingError("at", f"must be a step, counted from 0, not {cue.at}")
+def _read_cue(table: Table) -> Cue:
+    for key, words in (("axis", AXES), ("curves", CURVES)):
+        if key in table:
+            table[key] = Param("", "", str, choices=words).read(key, table[key])
+    if isinstance(table.get("view"), str):
+        table["view"] = canonical(table["view"])
+    cue = read_section(Cue, table)
+    Param(0, "", int, least=0).read("at", cue.at)
+    if not 0 <= cue.pause <= LONGEST_PAUSE:
+        allowed = f"true, or 0 to {LONGEST_PAUSE:,} seconds"
+        raise SettingError("pause", f"must be {allowed}, not {cue.pause:g}")
+    overlay({}, cue.set)
+    return cue
+
+
+def _read_expect(table: Table) -> Expect:
+    for side in ("above", "below"):
+        if isinstance(table.get(side), dict):
+            with blaming(side):
+                table[side] = msgspec.to_builtins(read_section(Rival, table[side]))
+    return read_section(Expect, table)
+
+
+def check_cue_run(cue: Cue, labels: Sequence[str]) -> None:
     if cue.run is not None and cue.run not in labels:
         raise SettingError(
             "run", f"no run is labelled {quoted(cue.run)}; {suggestion(cue.run, labels)}"
         )
-    overlay({}, cue.set)
 
 
 def check_view(cue: Cue, views: Sequence[str]) -> None:
     if cue.view is not None and cue.view not in views:
-        hint = suggestion(cue.view.lower(), views)
+        hint = suggestion(cue.view, views)
         raise SettingError("view", f"there is no view {quoted(cue.view)} here; {hint}")

@@ -1,6 +1,6 @@
 """A scenario: settings, the runs that vary them, a script of cues, and claims to check."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeAlias, get_args
 
 from msgspec import Meta, Struct, field
 
@@ -12,6 +12,10 @@ from optplay.scenarios.expect import Expect
 FORMAT = 1
 RACE_VIEWS = ("map", "layers", "data", "step", "curvature", "fair")
 SEARCH_VIEWS = ("best", "scatter", "importance", "strategy")
+
+Axis: TypeAlias = Literal["steps", "epochs", "seconds"]
+Curves: TypeAlias = Literal["both", "training", "validation"]
+AXES, CURVES = get_args(Axis), get_args(Curves)
 
 
 class Run(Struct, frozen=True):
@@ -25,10 +29,10 @@ class Cue(Struct, frozen=True, omit_defaults=True):
     run: str | None = None  # the run that `set` changes and that the view shows; by default all
     set: dict[str, Any] = {}
     view: str | None = None  # the instrument to open
-    axis: Literal["steps", "epochs", "seconds"] | None = None  # this and the next three: the curves
+    axis: Axis | None = None  # this and the next three: the curves
     log: bool | None = None
     smoothing: Annotated[float, Meta(ge=0, lt=1)] | None = None
-    curves: Literal["both", "training", "validation"] | None = None
+    curves: Curves | None = None
     pause: bool | float = False  # until a key is pressed, or for this many seconds
 
 

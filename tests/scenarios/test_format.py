@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from msgspec.structs import replace
@@ -63,22 +65,37 @@ def test_saving_never_overwrites_unasked(tmp_path):
             "cue 1: hidden: cannot change",
         ),
         ('dataset = "moons"\narrays = "x"', "arrays"),
+        ('arrays = 1\n[search.space]\ndataset = ["moons"]', "arrays: can be given only"),
         ("title = 3", "title: expected"),
         ("a = " + "[" * 5000, "nested too deeply"),
+        ("[search.space]\n" + "a." * 2000 + "b = [1]", "nested too deeply"),
+        ("search = { " + "a." * 100 + "b = [1] }", "nested too deeply"),
+        ("seed = " + "9" * 5000, "thousands of digits"),
+        ("steps = 5\ndataset = \u201cmoons\u201d", "line 2, 'dataset = \u201cmoons\u201d', is not"),
+        ("dataset = \u201cmoons\u201d", "curly quotes"),
+        ('dataset =\u00a0"moons"', "special space"),
+        ("start = [\u22121, 2]", "minus sign"),
+        ('file = "C:\\Users\\me\\rows.csv"', "backslash"),
+        ("dataset = moons", "text needs quotes"),
+        ("header = True", "lower case"),
+        ("lr = 0,1", "as in 0.5"),
+        ("dataset: moons", "key = value"),
+        ("{\\rtf1\\ansi dataset", "not plain text"),
+        ("[[run]]\nlr = 1\n[[Run]]\nlr = 2", "run: is given twice"),
+        ("[[cue]]\nat = 1\nAT = 2", "cue 1: at: is given twice"),
+        ("[[cue]]\nlr = 0.1", "in a cue's set"),
+        ('[[cue]]\naxis = "epoch"', "did you mean 'epochs'"),
+        ("[[cue]]\npause = nan", "pause: must be"),
+        ("[[cue]]\npause = -1", "pause: must be"),
+        ("[[cue]]\nat = " + "9" * 400, "at: must be"),
     ],
+    ids=lambda value: ascii(value[:30]),
 )
 def test_a_broken_scenario_names_its_file_and_its_key(tmp_path, text, words):
     with pytest.raises(InputError) as caught:
         check(loaded(tmp_path, text))
     assert str(caught.value).startswith(str(tmp_path / "lesson.toml"))
     assert words in str(caught.value)
-
-
-def test_a_scenario_saved_on_windows_reads_the_same(tmp_path):
-    text = 'dataset = "moons"\ntitle = "é"\n'
-    (tmp_path / "windows.toml").write_bytes(text.replace("\n", "\r\n").encode("utf-8-sig"))
-    windows = load_scenario(tmp_path / "windows.toml")
-    assert replace(windows, source="") == replace(loaded(tmp_path, text), source="")
 
 
 def test_a_data_file_is_found_beside_the_scenario_and_noticed_when_it_changes(tmp_path):
@@ -105,3 +122,50 @@ def test_lists_make_a_product_and_a_parameter_goes_to_those_that_have_it():
 def test_an_option_reaches_runs_that_set_it_themselves():
     scenario = Scenario({"landscape": "bowl"}, (Run("a", {"lr": 1}), Run("b", {"steps": 5})))
     assert [s.lr for s in check(with_overrides(scenario, {"lr": [0.5]}))] == [0.5, 0.5]
+
+
+TYPED = """dataset = "moons"
+title = "é"
+batch_size = 8
+try_next = "more"
+[[run]]
+label = "a"
+label_smoothing = 0.1
+[[cue]]
+view = "layers"
+axis = "epochs"
+[[expect]]
+no_finding = "diverged"
+metric = "loss"
+below = { at = 0 }
+[search]
+trials = 3
+"""
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        TYPED.replace("\n", "\r\n").encode("utf-8-sig"),
+        TYPED.replace("\n", "\r").encode(),
+        TYPED.replace("\n", "\r\n").encode("utf-16"),
+        ("\ufeff" + TYPED).encode("utf-16-be"),
+        re.sub(r"\w+(?= =|\])", lambda key: key[0].upper(), TYPED).encode(),
+        TYPED.replace("_", "-").encode(),
+        TYPED.replace("layers", "Layers").replace("epochs", "EPOCHS").encode(),
+    ],
+    ids=["windows", "cr", "utf-16", "big-endian", "upper keys", "dashes", "upper words"],
+)
+def test_a_scenario_reads_the_same_however_it_was_saved(tmp_path, saved):
+    expected = loaded(tmp_path, TYPED)
+    (tmp_path / "lesson.toml").write_bytes(saved)
+    assert load_scenario(tmp_path / "lesson.toml") == expected
+
+
+@pytest.mark.parametrize(
+    ("encoding", "words"), [("cp1252", "line 2 is not UTF-8"), ("utf-16-le", "as UTF-8")]
+)
+def test_an_encoding_that_would_have_to_be_guessed_is_named(tmp_path, encoding, words):
+    (tmp_path / "lesson.toml").write_bytes(TYPED.encode(encoding))
+    with pytest.raises(InputError, match=words):
+        load_scenario(tmp_path / "lesson.toml")
