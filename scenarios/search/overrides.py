@@ -51,8 +51,17 @@ def with_search(
     if space and not (space.keys() - fixed or choices or added):
         reason = f"nothing is left to search with {', '.join(space)} held; add one with --space"
         raise SettingError("search.space", reason)
-    space = {key: entry for key, entry in space.items() if key not in fixed} | choices | added
+    space = {key: entry for key, entry in space.items() if key not in fixed}
+    with blaming(scenario.source):
+        space |= _narrowed(table, held) | choices | added
     return replace(scenario, search=table | ({"space": space} if space else {}))
+
+
+def _narrowed(table: Table, held: Mapping[str, Sequence[Any]]) -> Table:
+    """Held settings that a strategy would choose for itself, as lists of one that bind it."""
+    strategies = read_strategies(table.get("strategy", "random"))
+    own = {key for strategy in strategies for key in strategy.own_keys}
+    return {space_key(key): list(values) for key, values in held.items() if space_key(key) in own}
 
 
 def _usual(scenario: Scenario, table: Table, choices: Mapping[str, list[Any]]) -> Table:

@@ -58,10 +58,21 @@ def test_a_rate_of_zero_is_random_search_over_the_same_strings():
 
 
 def test_other_settings_are_drawn_beside_the_architecture():
-    table = LR | {"hidden": [[7]], "activation": ["gelu", "elu"]}
+    table = LR | {"activation": ["gelu", "elu"]}
     strategy = {"name": "nas", "batch": 60, "min_width": 10, "max_width": 30}
     drawn = [proposal.params for proposal in begin(strategy, table).ask()]
     assert len({params["lr"] for params in drawn}) == 60
     assert {width for params in drawn for width in params["hidden"]} == {10, 20, 30}
     assert {name for params in drawn for name in params["activation"]} == {"gelu", "elu"}
     assert all(len(params["hidden"]) == len(params["activation"]) for params in drawn)
+
+
+@pytest.mark.parametrize(
+    ("hidden", "widths", "depth"),
+    [([[7], [12, 7]], {7, 12}, 2), ([5, 9], {5, 9}, 1), ({"low": 4, "high": 9}, {4, 8, 9}, 3)],
+)
+def test_the_space_gives_the_widths_and_the_depth(hidden, widths, depth):
+    search = begin({"name": "nas", "batch": 60}, {"hidden": hidden})
+    drawn = [proposal.params["hidden"] for proposal in search.ask()]
+    assert {width for network in drawn for width in network} == widths
+    assert max(map(len, drawn)) == depth

@@ -1,5 +1,6 @@
 import math
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from optplay.core.arrays import Array
 from optplay.core.errors import SettingError
 from optplay.core.params import param
 from optplay.core.search.controller import STOP, Controller
-from optplay.core.search.dimensions import Choice
+from optplay.core.search.dimensions import Choice, Dimension, Range
 from optplay.core.search.strategy import Job, Search, Strategy
 from optplay.core.search.trial import Params, Proposal, Trial
 from optplay.core.search.views import ControllerView, LayerView, View, thinned
@@ -31,9 +32,9 @@ class Nas(Strategy):
         "b ← decay · b + (1 − decay) · mean(R)"
     )
     helps = (
-        "When architecture matters and hundreds of children can be trained. It chooses `hidden`"
-        " itself, and `activation` from the space's list, or else relu, tanh and sigmoid; the"
-        " space's other settings are drawn at random."
+        "When architecture matters and hundreds of children can be trained. A space's `hidden`"
+        " sets the widths and the depth, and its `activation` replaces relu, tanh and sigmoid;"
+        " its other settings are drawn at random."
     )
     hurts = "On small budgets it is seldom better than random architectures: compare with lr = 0."
     paper = "Zoph and Le 2017, Neural Architecture Search with Reinforcement Learning"
@@ -52,13 +53,30 @@ class Nas(Strategy):
             reason = f"must be at most max_width ({self.max_width}), not {self.min_width}"
             raise SettingError("strategy.min_width", reason)
 
-    @property
-    def widths(self) -> list[int]:
-        doublings = ((self.max_width - 1) // self.min_width).bit_length()
-        return [self.min_width << doubling for doubling in range(doublings)] + [self.max_width]
+    def shapes(self, hidden: Dimension | None) -> tuple[list[int], int]:
+        """The widths to choose from and the most layers: a space's `hidden`, or else its own."""
+        if hidden is None:
+            return _doublings(self.min_width, self.max_width), self.depth
+        if isinstance(hidden, Range):
+            return _doublings(int(hidden.low), int(hidden.high)), self.depth
+        networks = _layers(hidden)
+        if not any(networks):
+            raise SettingError("search.space.hidden", "nas needs a width to choose, such as [32]")
+        depth = self.params["depth"].read("search.space.hidden", max(map(len, networks)))
+        return sorted({int(width) for network in networks for width in network}), depth
 
     def _begin(self, job: Job) -> Search:
         return NasSearch(job, self)
+
+
+def _layers(dimension: Dimension) -> list[list[Any]]:
+    """Each choice as a list with an entry for each layer."""
+    options = dimension.options if isinstance(dimension, Choice) else ()
+    return [each if isinstance(each, list) else [each] for each in options]
+
+
+def _doublings(low: int, high: int) -> list[int]:
+    return [low << doubling for doubling in range(((high - 1) // low).bit_length())] + [high]
 
 
 class NasSearch(Search):
@@ -67,14 +85,14 @@ class NasSearch(Search):
         self._strategy = strategy
         dimensions = {dimension.key: dimension for dimension in job.space.dimensions}
         listed = dimensions.get("activation")
-        names = listed.options if isinstance(listed, Choice) else ()
-        self._activations = [name for name in names if isinstance(name, str)] or [*ACTIVATIONS]
-        self._widths = strategy.widths
+        names = [name for each in _layers(listed) for name in each] if listed else [*ACTIVATIONS]
+        if not names or not all(isinstance(name, str) for name in names):
+            raise SettingError("search.space.activation", "nas needs names, such as relu, gelu")
+        self._activations = list(dict.fromkeys(names))
+        self._widths, depth = strategy.shapes(dimensions.get("hidden"))
         others = tuple(each for key, each in dimensions.items() if key not in strategy.own_keys)
         self._others = replace(job.space, dimensions=others)
-        self._controller = Controller(
-            len(self._widths), len(self._activations), strategy.depth, self._rng
-        )
+        self._controller = Controller(len(self._widths), len(self._activations), depth, self._rng)
         self._baseline = 0.5  # the mean reward of the first batch, which is ranked against itself
         self._sorted_costs = np.empty(0)
         self._mean_costs: list[float] = []
