@@ -11,7 +11,9 @@ class InputError(ValueError):
         self.places: list[str] = []  # where it was found, outermost first: a file, then a run
 
     def __str__(self) -> str:
-        return ": ".join([*self.places, *self.args])
+        said = ": ".join(self.args)
+        # A dotted key already names the table that it is in.
+        return ": ".join([*(at for at in self.places if not said.startswith(f"{at}.")), said])
 
 
 class SettingError(InputError):

@@ -18,7 +18,7 @@ VARIABLES = 1_000
 SCENARIO_BYTES = 1_000_000
 
 
-def over_limit(count: int, limit: int, unit: str) -> str:
+def over_limit(count: int, limit: int, unit: str = "") -> str:
     """The words of every refusal for size."""
-    amount = f"{count:,}" if count < 10**18 else "that many"
-    return f"{amount} {unit} is over the limit of {limit:,}"
+    amount = f"{count:,} {unit}" if count < 10**18 else f"that many {unit}"
+    return f"{amount.rstrip()} is over the limit of {limit:,}"

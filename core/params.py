@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from numbers import Real
+from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from optplay.core.errors import SettingError, quoted, suggestion
@@ -51,9 +51,9 @@ class Param:
         if self.type is bool and isinstance(value, bool):
             return value
         if self.type in (int, float) and isinstance(value, Real) and not isinstance(value, bool):
-            number: Any = value
+            number = int(value) if isinstance(value, Integral) else float(value)
             if self.limit is not None and self.limit < number < math.inf:
-                raise SettingError(key, over_limit(int(number), self.limit, key.split(".")[-1]))
+                raise SettingError(key, over_limit(int(number), self.limit))
             if self.allows(number):
                 return self.type(number)
         raise SettingError(key, f"must be {self.describe()}, not {quoted(value)}")

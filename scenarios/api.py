@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from msgspec.structs import replace
 from numpy.typing import ArrayLike
@@ -21,9 +21,11 @@ from optplay.scenarios.weights import models_of
 if TYPE_CHECKING:
     from optplay.scenarios.search.results import SearchResults
 
+Source: TypeAlias = str | Path | Mapping[str, Any] | None
+
 
 def run(
-    scenario: str | Path | None = None,
+    scenario: Source = None,
     *,
     x: ArrayLike | None = None,
     y: ArrayLike | None = None,
@@ -31,7 +33,7 @@ def run(
     out: str | Path | None = None,
     **settings: Any,
 ) -> Results:
-    """Train a scenario (a path or a built-in name), keyword settings, or the one over the other.
+    """Train a scenario (a path, a built-in name or a dict), with keyword settings laid over it.
 
     x, y: your own rows and targets, in place of a dataset.
     runs: tables of settings, each perhaps with a label, to race as a scenario's [[run]] do.
@@ -39,12 +41,16 @@ def run(
     """
     chosen = scenario_of(scenario, x, y, settings)
     if runs:
-        listed = read_scenario({"run": [dict(table) for table in runs]}, Path.cwd())
+        listed = read_scenario({"run": as_typed(runs)}, Path.cwd())
         chosen = replace(chosen, runs=listed.runs)
     if out is not None:
         with new_record(chosen, Path(out)) as record:
             return run_recorded(chosen, record, lambda share: None, lambda race: None)
-    race = Race(chosen)
+    return played(chosen)
+
+
+def played(scenario: Scenario) -> Results:
+    race = Race(scenario)
     for _ in race.play():
         pass
     race.results.models = models_of(race)
@@ -62,18 +68,26 @@ def load(record: str | Path) -> "Results | SearchResults":
 
 
 def scenario_of(
-    name: str | Path | None, x: ArrayLike | None, y: ArrayLike | None, settings: Mapping[str, Any]
+    source: Source, x: ArrayLike | None, y: ArrayLike | None, settings: Mapping[str, Any]
 ) -> Scenario:
-    given = {key: _as_typed(value) for key, value in settings.items()}
+    given = {key: as_typed(value) for key, value in settings.items()}
     if x is not None or y is not None:
         from optplay.core.problems.array_source import ArraySource
 
         if x is None or y is None:
             raise InputError("give both x, the rows, and y, their targets")
         given["arrays"] = ArraySource(x, y, given.pop("task", None))
-    return with_overrides(open_scenario(name), {key: [value] for key, value in given.items()})
+    if isinstance(source, Mapping):
+        scenario = read_scenario(as_typed(source), Path.cwd())
+    else:
+        scenario = open_scenario(source)
+    return with_overrides(scenario, {key: [value] for key, value in given.items()})
 
 
-def _as_typed(value: Any) -> Any:
-    """NumPy's numbers and arrays as the plain ones that a scenario holds."""
+def as_typed(value: Any) -> Any:
+    """NumPy's numbers and arrays, tuples and ranges as the plain values that a scenario holds."""
+    if isinstance(value, Mapping):
+        return {key: as_typed(item) for key, item in value.items()}
+    if isinstance(value, list | tuple | range):
+        return [as_typed(item) for item in value]
     return value.tolist() if hasattr(value, "tolist") else value

@@ -22,10 +22,14 @@ def open_scenario(name: str | Path | None) -> Scenario:
     path = Path(name)
     if path.is_file() and path.suffix.lower() != ".toml":
         return Scenario({"file": str(path.absolute())})
-    for place in (path, records_home() / path):
-        if is_record(place):
-            return RecordReader(place).scenario
-    return find_scenario(name)
+    record = record_named(name)
+    return RecordReader(record).scenario if record else find_scenario(name)
+
+
+def record_named(name: str | Path | None) -> Path | None:
+    if name is None or Path(name).is_file():
+        return None
+    return next(filter(is_record, (Path(name), records_home() / name)), None)
 
 
 def with_a_problem(scenario: Scenario) -> Scenario:

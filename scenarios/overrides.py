@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from optplay.core import limits
 from optplay.core.catalog import choose
 from optplay.core.errors import SettingError
+from optplay.core.params import canonical
 from optplay.core.settings.overlay import overlay, split_key
 from optplay.core.settings.vocabulary import SETTINGS
 from optplay.scenarios.scenario import Run, Scenario, label_for, unique_label
@@ -22,17 +23,29 @@ def with_overrides(scenario: Scenario, options: Mapping[str, Sequence[Any]]) -> 
     count = len(scenario.entries) * math.prod(map(len, options.values()))
     if count > limits.RUNS:
         raise SettingError("run", limits.over_limit(count, limits.RUNS, "runs"))
+    overlay({}, {key: values[0] for key, values in options.items()})  # refuses rival options
     # Parameters come last, since a choice that is named replaces its parameters.
     for key, values in sorted(options.items(), key=lambda option: "." in option[0]):
         scenario = (
             _set(scenario, key, values[0]) if len(values) == 1 else _race(scenario, key, values)
         )
+    scenario = _without_late_cues(scenario, options)
     if scenario.search is not None:
         return scenario
     labels = {run.label for run in scenario.entries}  # a race renames the runs that it multiplies
     return replace(
         scenario, expects=tuple(e for e in scenario.expects if labels.issuperset(e.labels))
     )
+
+
+def _without_late_cues(scenario: Scenario, options: Mapping[str, Sequence[Any]]) -> Scenario:
+    """Asking for fewer steps plays the start of a scenario, so its later changes never come."""
+    lengths = [n for key, values in options.items() if canonical(key) == "steps" for n in values]
+    if len(lengths) != 1 or not isinstance(end := lengths[0], int | float):
+        return scenario
+    if any(cue.at < end and "steps" in map(canonical, cue.set) for cue in scenario.cues):
+        return scenario
+    return replace(scenario, cues=tuple(c for c in scenario.cues if not c.set or c.at < end))
 
 
 def _set(scenario: Scenario, key: str, value: object) -> Scenario:

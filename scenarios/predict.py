@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
@@ -24,7 +24,17 @@ from optplay.core.train.state import Model
 from optplay.scenarios.given_rows import columns_of
 from optplay.scenarios.record_reader import find_record
 from optplay.scenarios.results import Results
-from optplay.scenarios.weights import Saved, best_of, load_best, named_views, reading_weights
+from optplay.scenarios.weights import (
+    Saved,
+    Trained,
+    best_of,
+    load_best,
+    named_views,
+    reading_weights,
+)
+
+if TYPE_CHECKING:
+    from optplay.scenarios.search.results import SearchResults
 
 
 @dataclass(frozen=True)
@@ -41,17 +51,22 @@ class Predictions:
 
 
 def predict(
-    model: str | Path | Results, rows: Any, *, run: str | None = None, decimal: str | None = None
+    model: "str | Path | Results | SearchResults",
+    rows: Any,
+    *,
+    run: str | None = None,
+    decimal: str | None = None,
 ) -> Predictions:
     """Apply the best model by validation loss, or the run labelled `run`, to new rows.
 
-    model: a record (its path or name), an exported .npz, or what `optplay.run` returned.
+    model: a record (its path or name), an exported .npz, or what `optplay.run` or
+        `optplay.search` returned. A search's winner is trained again, to the same weights.
     rows: a table's path; columns by name, as in a dict or a DataFrame; or an array with the
         model's columns in order. Values are raw, as they were before preprocessing.
     decimal: a table's decimal mark, where it is in doubt and differs from the training file's.
     """
-    if isinstance(model, Results):
-        predictor = Predictor(best_of(model.models, run))
+    if not isinstance(model, str | os.PathLike):
+        predictor = Predictor(best_of(_models_in(model), run))
     else:
         path = Path(model) if Path(model).is_file() else find_record(model)
         saved = load_best(path, run)
@@ -72,6 +87,21 @@ def predict(
         columns = columns_of(rows, features)
     columns = [_as_trained(*pair, notes) for pair in zip(features, columns, strict=True)]
     return predictor.answer(columns, notes)
+
+
+def _models_in(results: "Results | SearchResults") -> Sequence[Trained]:
+    if isinstance(results, Results):
+        if not results.models and any(run.status != "diverged" for run in results.runs):
+            raise InputError("loaded results hold no weights; give predict the record's path")
+        return results.models
+    from optplay.scenarios.api import played
+    from optplay.scenarios.export.subject import refuse_changed_data
+
+    if results.winner is None:
+        raise InputError("the search has no winner to predict with")
+    scenario = results.scenario_of(results.by_id[results.winner.id])
+    refuse_changed_data(scenario)
+    return played(scenario).models
 
 
 class _Described(msgspec.Struct):

@@ -1,5 +1,6 @@
 """Writing to a plain terminal or a pipe: results to standard output, the rest to standard error."""
 
+import os
 import re
 import shutil
 import sys
@@ -21,8 +22,18 @@ if TYPE_CHECKING:
 WIDEST = 100
 
 
+def write(
+    content: str | bytes, *, nl: bool = True, err: bool = False, color: bool | None = None
+) -> None:
+    """A reader that has gone, as `head` does, loses the rest but changes no exit status."""
+    try:
+        click.echo(content, nl=nl, err=err, color=color)
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), (sys.stderr if err else sys.stdout).fileno())
+
+
 def complain(message: str) -> None:
-    click.echo(f"optplay: {_fit(plain(message), _ascii_wanted())}", err=True)
+    write(f"optplay: {_fit(plain(message), _ascii_wanted())}", err=True)
 
 
 def _ascii_wanted() -> bool:
@@ -44,7 +55,7 @@ def print_json(document: bytes) -> None:
         text = re.sub(
             r"[^ -~]+", lambda run: json.dumps(run[0])[1:-1].replace("\x7f", r"\u007f"), text
         )
-    click.echo(text)
+    write(text)
 
 
 class Printer:
@@ -53,6 +64,8 @@ class Printer:
     def __init__(self, ascii: bool = False) -> None:
         self.ascii = ascii or _ascii_wanted()
         self.width = min(shutil.get_terminal_size().columns, WIDEST)
+        # In a pipe, a sentence or a table's row stays on one line, for grep.
+        self._room = self.width if sys.stdout.isatty() else sys.maxsize
 
     @cached_property
     def look(self) -> "Look":
@@ -64,21 +77,18 @@ class Printer:
         return _fit(plain(text), self.ascii)
 
     def line(self, text: str = "", bold: bool = False) -> None:
-        click.echo(self._bold(self.text(text)) if bold else self.text(text))
+        write(self._bold(self.text(text)) if bold else self.text(text))
 
     def paragraph(self, text: str, indent: str = "", first: str | None = None) -> None:
-        """Wrapped for a terminal, but left as one line in a pipe, for grep."""
-        columns = self.width if sys.stdout.isatty() else sys.maxsize
         lead = indent if first is None else self.text(first)
-        click.echo(
-            textwrap.fill(self.text(text), columns, initial_indent=lead, subsequent_indent=indent)
-        )
+        wrapper = textwrap.TextWrapper(self._room, lead, indent, break_on_hyphens=False)
+        write(wrapper.fill(self.text(text)))
 
     def aside(self, text: str) -> None:
-        click.echo(self.text(text), err=True)
+        write(self.text(text), err=True)
 
     def picture(self, cells: "Cells") -> None:
-        click.echo(cells.ansi(self.look), color=True)
+        write(cells.ansi(self.look), color=True)
 
     def table(
         self,
@@ -86,12 +96,19 @@ class Printer:
         rows: Sequence[Sequence[str]],
         left: int = 1,
         runs: Sequence[int] = (),
+        spare: Sequence[str] = (),
     ) -> None:
-        """The first `left` columns are text, the rest numbers. `runs` puts a marker on each row."""
-        lines = table_lines([[self.text(cell) for cell in row] for row in (head, *rows)], left)
-        click.echo(self._bold("  " * bool(runs) + lines[0]))
-        for row, line in enumerate(lines[1:]):
-            click.echo(f"{self._marker(runs[row])} {line}" if runs else line, color=True)
+        """The first `left` columns are text, the rest numbers. `runs` puts a marker on each row.
+
+        Where it is too wide, the columns named in `spare` go, and then the rest continue below.
+        """
+        cells = [[self.text(cell) for cell in row] for row in (head, *rows)]
+        for number, block in enumerate(_blocks(cells, self._room - 2 * bool(runs), spare)):
+            texts = sum(column < left for column in block)
+            lines = table_lines([[row[column] for column in block] for row in cells], texts)
+            write("\n" * bool(number) + self._bold("  " * bool(runs) + lines[0]))
+            for row, line in enumerate(lines[1:]):
+                write(f"{self._marker(runs[row])} {line}" if runs else line, color=True)
 
     def _marker(self, run: int) -> str:
         from optplay.tui.draw.cells import Cells
@@ -110,6 +127,25 @@ class Printer:
             yield line
         finally:
             line.clear()
+
+
+def _blocks(rows: Sequence[Sequence[str]], room: int, spare: Sequence[str]) -> list[list[int]]:
+    """A table's columns in groups that fit the room. Each group starts with the first column."""
+    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+
+    def fits(columns: list[int]) -> bool:
+        return sum(widths[column] + 2 for column in columns) - 2 <= room
+
+    kept = list(range(len(widths)))
+    for name in spare:
+        if not fits(kept):
+            kept.remove(rows[0].index(name))
+    blocks = [kept[:2]]
+    for column in kept[2:]:
+        if not fits([*blocks[-1], column]):
+            blocks.append([0])
+        blocks[-1].append(column)
+    return blocks
 
 
 def table_lines(rows: Sequence[Sequence[str]], left: int) -> list[str]:
@@ -159,10 +195,10 @@ class ProgressLine:
             truncate(self._printer.text(text), self._printer.width - 1, "")
             for text in (*above, line)
         ]
-        click.echo("\n".join(lines), nl=False, err=True)
+        write("\n".join(lines), nl=False, err=True)
         self._shown = len(lines)
 
     def clear(self) -> None:
         if self._shown:
-            click.echo("\x1b[A" * (self._shown - 1) + "\r\x1b[J", nl=False, err=True, color=True)
+            write("\x1b[A" * (self._shown - 1) + "\r\x1b[J", nl=False, err=True, color=True)
             self._shown = 0

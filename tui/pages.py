@@ -8,6 +8,7 @@ from optplay.core.catalog import HOMES, methods
 from optplay.core.errors import InputError, quoted, suggestion
 from optplay.core.method import Method
 from optplay.core.params import Param, canonical
+from optplay.core.settings.lore import IDEAS, OF_SETTINGS, Lore
 from optplay.core.settings.text import show_value
 from optplay.core.settings.vocabulary import SETTINGS, Setting
 
@@ -74,13 +75,23 @@ def pages(kind: str) -> list[Page]:
 
 
 def find_pages(word: str) -> list[Page]:
-    """The pages of a name, which several kinds may share unless it is given as `kind.name`."""
+    """The pages of a name, which several kinds may share unless it is given as `kind.name`.
+
+    A parameter's name, as in `adam.beta1`, gives the methods that have it.
+    """
     prefix, dot, name = canonical(word).rpartition(".")
-    kinds = [kind_named(prefix)] if dot else [*HOMES, "setting"]
-    known = [page for kind in kinds for page in pages(kind)]
-    found = [page for page in known if canonical(page.name) == name]
-    if not found and not dot:
-        found = [page for page in pages("scenario") if canonical(page.name) == name]
+    named = [page for kind in HOMES for page in pages(kind)]
+    if not dot:
+        known = [*named, *pages("setting"), *(_idea_page(*idea) for idea in IDEAS.items())]
+    else:
+        known = [page for page in named if page.name == prefix] or pages(kind_named(prefix))
+    found = (
+        [page for page in known if canonical(page.name) == name]
+        or [page for page in known if f"{page.name}_{page.kind}" == name]  # as in batch_norm
+        or [page for page in known if any(entry["name"] == name for entry in page.parameters)]
+    )
+    if not dot and not any(page.name == name for page in found):
+        found += [page for page in pages("scenario") if canonical(page.name) == name]
     if not found:
         hint = suggestion(name, [page.name for page in known])
         hint = hint if hint.startswith("did") else "`optplay list` shows what exists"
@@ -132,4 +143,14 @@ def _setting_page(key: str, setting: Setting) -> Page:
     elif setting.allowed and setting.form == "value":
         facts["Takes"] = f"{setting.word}, or " * bool(setting.word) + setting.allowed.describe()
     facts["In a cue or a fork"] = "can change" if setting.live else "cannot change"
-    return Page("setting", key, setting.help, facts=facts)
+    if lore := OF_SETTINGS.get(key):
+        facts = {"Idea": lore.idea, **_lore_facts(lore), **facts}
+    return Page("setting", key, setting.help, lore.formula if lore else "", facts=facts)
+
+
+def _idea_page(name: str, lore: Lore) -> Page:
+    return Page("idea", name, lore.idea, lore.formula, facts=_lore_facts(lore))
+
+
+def _lore_facts(lore: Lore) -> dict[str, str]:
+    return {"Helps": lore.helps, "Hurts": lore.hurts, "Paper": lore.paper}

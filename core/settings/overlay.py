@@ -24,6 +24,7 @@ _KNOWN_AS = {
     "rows": "dataset.rows",
     "noise": "dataset.noise",
 }
+_OF_SEARCHES = ("search", "strategy", "trials", "budget", "space")
 
 
 def split_key(typed: object) -> tuple[str, str | None]:
@@ -31,8 +32,10 @@ def split_key(typed: object) -> tuple[str, str | None]:
     head, dot, tail = str(typed).partition(".")
     key = canonical(head)
     if key not in SETTINGS and key != "arrays":
+        if key in _OF_SEARCHES:
+            raise SettingError(key, "belongs to `optplay search`, or a scenario's [search] table")
         hint = f"use {_KNOWN_AS[key]!r}" if key in _KNOWN_AS else suggestion(key, SETTINGS)
-        raise SettingError(quoted(head).strip("'"), f"unknown setting; {hint}")
+        raise SettingError(quoted(head).strip("'") or "''", f"unknown setting; {hint}")
     if not dot:
         return key, None
     if key == "start":

@@ -35,7 +35,7 @@ def read_alternatives(key: str, text: str) -> list[Any]:
     whole = setting in SETTINGS and SETTINGS[setting].form in ("list", "text") and not parameter
     if whole or text.strip() == "," or text.lstrip().startswith(("[", "{")):
         return [read_text(key, text)]
-    return [read_text(key, item) for item in text.split(",")]
+    return [read_text(key, item) for item in text.rstrip(", ").split(",")]
 
 
 def read_value(key: str, text: str) -> Any:

@@ -81,7 +81,7 @@ SETTINGS: dict[str, Setting] = {
     "preprocess": Setting("How features are scaled, fitted on the training rows.",
         "standard", "data", "method"),
     "hidden": Setting("Widths of the hidden layers; [] is a linear model.",
-        None, "data", "list", _whole(least=1)),
+        None, "data", "list", _whole(least=1, limit=limits.PARAMETERS)),
     "activation": Setting("The hidden layers' nonlinearity: one name, or one per layer.",
         None, "data", "method", live=True),
     "init": Setting("How the first weights are drawn; the default suits the activation.",

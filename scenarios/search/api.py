@@ -6,14 +6,14 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from optplay.scenarios.api import scenario_of
+from optplay.scenarios.api import Source, as_typed, scenario_of
 from optplay.scenarios.search.overrides import with_search
 from optplay.scenarios.search.recording import run_search
 from optplay.scenarios.search.results import SearchResults
 
 
 def search(
-    scenario: str | Path | None = None,
+    scenario: Source = None,
     *,
     space: Mapping[str, Any] | None = None,
     strategy: str | Mapping[str, Any] | Sequence[str | Mapping[str, Any]] | None = None,
@@ -27,7 +27,7 @@ def search(
     out: str | Path | None = None,
     **settings: Any,
 ) -> SearchResults:
-    """Search a scenario (a path or a built-in name), keyword settings, or the one over the other.
+    """Search a scenario (a path, a built-in name or a dict), with keyword settings laid over it.
 
     space, strategy, trials, budget, metric: as in a scenario's [search] table.
     x, y: your own rows and targets, in place of a dataset.
@@ -37,17 +37,8 @@ def search(
     """
     table = {"space": space, "strategy": strategy, "trials": trials}
     table |= {"budget": budget, "metric": metric}
-    given = {key: _plain(value) for key, value in table.items() if value is not None}
-    held = {key: [_plain(value)] for key, value in settings.items() if key != "task"}
+    given = {key: as_typed(value) for key, value in table.items() if value is not None}
+    held = {key: [as_typed(value)] for key, value in settings.items() if key != "task"}
     chosen = with_search(scenario_of(scenario, x, y, settings), given, held)
     record = False if out is None else Path(out)
     return run_search(chosen, workers=workers, scheduler=scheduler, record=record)
-
-
-def _plain(value: Any) -> Any:
-    """NumPy's numbers and arrays, tuples and ranges as the plain values that a scenario holds."""
-    if isinstance(value, Mapping):
-        return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple | range):
-        return [_plain(item) for item in value]
-    return value.tolist() if hasattr(value, "tolist") else value

@@ -185,3 +185,8 @@ def test_damaged_files_are_read_or_refused_in_one_line(write):
             assert str(error).isprintable()
         else:
             assert all(len(column.values) == samples.rows for column in samples.features)
+
+
+def test_a_header_of_mostly_numbers_is_pointed_out(write):
+    rows = "".join(f"{row}.5,{row % 7}.25,{'ab'[row % 2]}\n" for row in range(30))
+    assert "set header = false" in read_table(write("0.5,1.5,odd\n" + rows)).notes[0]

@@ -6,7 +6,7 @@ import click
 
 from optplay.tui import options
 from optplay.tui.output import Printer, print_json
-from optplay.tui.text import pad, truncate
+from optplay.tui.text import pad
 
 if TYPE_CHECKING:
     from optplay.tui.pages import Page
@@ -33,10 +33,7 @@ def list_command(kind: str | None, as_json: bool, ascii: bool) -> None:
             continue
         column = max((len(page.name) for page in found), default=0) + 2
         for page in found:
-            printer.line(
-                pad(page.name, column)
-                + truncate(printer.text(page.summary), printer.width - column)
-            )
+            printer.paragraph(page.summary, " " * column, first=pad(page.name, column))
     printer.aside("`optplay explain NAME` says more.")
 
 

@@ -8,7 +8,7 @@ import click
 
 from optplay.core.errors import InputError
 from optplay.tui import options
-from optplay.tui.output import Printer, print_json
+from optplay.tui.output import Printer, print_json, write
 
 FORMATS = ("torch", "weights", "csv", "svg", "scenario", "cast")
 
@@ -69,13 +69,14 @@ def export(
     """
     from optplay.scenarios.export.subject import subject_of
     from optplay.scenarios.lineup import changed_files
+    from optplay.scenarios.opening import record_named
     from optplay.tui.draw.palette import Look
     from optplay.tui.export import formats
 
     _check_destination(out, force, binary=to == "weights")
     typed = options.typed_settings(given)
     scenario = options.scenario_from(source, typed)
-    record = None if typed else _record_named(source)  # with other settings it is a new run
+    record = None if typed else record_named(source)  # with other settings it is a new run
     printer = Printer(ascii)
     for warning in () if record else changed_files(scenario):
         printer.aside(f"Warning: {warning}")
@@ -91,15 +92,6 @@ def export(
         printer.aside(exported.note)
 
 
-def _record_named(source: str | None) -> Path | None:
-    from optplay.scenarios.record import records_home
-    from optplay.scenarios.record_reader import is_record
-
-    if source is None or Path(source).is_file():
-        return None
-    return next(filter(is_record, (Path(source), records_home() / source)), None)
-
-
 def _check_destination(out: Path | None, force: bool, binary: bool) -> None:
     """Before any training, so that no work is lost to a slip."""
     if out is None:
@@ -107,7 +99,7 @@ def _check_destination(out: Path | None, force: bool, binary: bool) -> None:
             raise InputError(
                 "weights are binary, and would garble the terminal; add --out FILE.npz"
             )
-    elif out.exists() and not force:
+    elif out.is_file() and not force:
         raise InputError(f"{out} exists; choose another --out, or add --force to replace it")
     elif not out.absolute().parent.is_dir():
         raise InputError(f"there is no folder {out.parent}; make it, or choose another --out")
@@ -117,7 +109,7 @@ def _write(content: bytes, out: Path | None, force: bool) -> None:
     from optplay.scenarios.writing import replace_file
 
     if out is None:
-        click.echo(content, nl=False)
+        write(content, nl=False)
     elif out.exists() and not out.is_file():  # a pipe or a device
         out.write_bytes(content)
     else:
@@ -157,7 +149,7 @@ def predict(
     for note in found.notes:
         printer.aside(note)
     if not as_json:
-        click.echo(predictions_csv(found), nl=False)
+        write(predictions_csv(found), nl=False)
         return
     document = {
         "format": FORMAT,

@@ -53,7 +53,7 @@ def history(records: Sequence[str], delete: bool, as_json: bool, ascii: bool) ->
             delete_record(path)
             printer.aside(f"Deleted {path}")
     elif len(paths) == 1:
-        _print_record(printer, RecordReader(paths[0]), as_json)
+        print_record(printer, RecordReader(paths[0]), as_json)
     else:
         summaries = list(map(summarize_record, paths)) or list_records()
         if as_json:
@@ -73,7 +73,7 @@ def _print_list(printer: Printer, records: "Sequence[Summary]") -> None:
         [each.name, each.kind or "", each.status, words.kind_text(each), words.best_text(each)]
         for each in records
     ]
-    printer.table(["record", "kind", "status", "of", "best"], rows, left=5)
+    printer.table(["record", "kind", "status", "of", "best"], rows, left=5, spare=("kind", "of"))
     for each in records:
         if each.problem:
             printer.aside(f"Warning: {each.problem}")
@@ -92,7 +92,7 @@ def _print_comparison(printer: Printer, records: "Sequence[Summary]") -> None:
     printer.table(["", *marked], rows, left=len(head))
 
 
-def _print_record(printer: Printer, reader: "RecordReader", as_json: bool) -> None:
+def print_record(printer: Printer, reader: "RecordReader", as_json: bool) -> None:
     from optplay.scenarios.recording import recorded_results
     from optplay.scenarios.search.recording import recorded_search
 
@@ -178,7 +178,7 @@ def watch(record: str, as_json: bool, ascii: bool, workers: int | None) -> None:
         with_leaderboard(printer, [], follow)
     else:
         _while_written(path, lambda: None)
-    _print_record(printer, RecordReader(path), as_json)
+    print_record(printer, RecordReader(path), as_json)
 
 
 def _while_written(path: Path, look: Callable[[], None]) -> None:

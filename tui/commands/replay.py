@@ -39,6 +39,7 @@ def replay(
     With no terminal it prints the captions, and what `optplay run` or `optplay search` would.
     """
     from optplay.scenarios.judge import check_replay
+    from optplay.scenarios.opening import record_named
     from optplay.tui.terminal.detect import can_run_app
 
     if not 0 < speed < math.inf:
@@ -48,7 +49,7 @@ def replay(
     if check:
         _refuse_lost_claims(name, scenario)
         return _check(scenario, as_json, Printer(ascii), workers)
-    record = None if typed else _record_at(name)  # with a setting changed, it is a new race
+    record = None if typed else record_named(name)  # with a setting changed, it is a new race
     if record is None:
         check_replay(scenario)
     if as_json or not can_run_app():
@@ -66,14 +67,6 @@ def replay(
         workers=workers,
     )
     return 0
-
-
-def _record_at(name: str) -> Path | None:
-    from optplay.scenarios.record import records_home
-    from optplay.scenarios.record_reader import is_record
-
-    places = () if Path(name).is_file() else (Path(name), records_home() / name)
-    return next(filter(is_record, places), None)
 
 
 def _refuse_lost_claims(name: str, scenario: "Scenario") -> None:
@@ -109,6 +102,8 @@ def _check(scenario: "Scenario", as_json: bool, printer: Printer, workers: int |
 def _print(
     scenario: "Scenario", record: Path | None, as_json: bool, ascii: bool, workers: int | None
 ) -> None:
+    from optplay.scenarios.record_reader import RecordReader
+    from optplay.tui.commands.records import print_record
     from optplay.tui.commands.run import run_plainly
     from optplay.tui.commands.search import search_plainly
     from optplay.tui.report.claims import print_captions
@@ -117,7 +112,7 @@ def _print(
     if not as_json:
         print_captions(printer, scenario)
     if record:
-        _print_record(printer, record, as_json)
+        print_record(printer, RecordReader(record), as_json)
     elif scenario.search is None:
         run_plainly(scenario, as_json, None, ascii)
     else:
@@ -125,22 +120,6 @@ def _print(
     if scenario.try_next and not as_json:
         printer.line()
         printer.paragraph(f"Try next: {scenario.try_next}")
-
-
-def _print_record(printer: Printer, record: Path, as_json: bool) -> None:
-    from optplay.scenarios.record_reader import RecordReader
-    from optplay.scenarios.recording import recorded_results
-    from optplay.scenarios.search.recording import recorded_search
-    from optplay.tui.commands.run import print_results
-    from optplay.tui.commands.search import print_search_results
-
-    reader = RecordReader(record)
-    if reader.header.kind == "search":
-        print_search_results(printer, recorded_search(reader), as_json)
-    elif (results := recorded_results(reader)).runs:
-        print_results(printer, results, reader.scenario.title, as_json)
-    else:
-        raise InputError(f"{record} ended before its first step; run `optplay resume {record}`")
 
 
 COMMANDS = [replay]

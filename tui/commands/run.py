@@ -41,6 +41,10 @@ def run_plainly(scenario: "Scenario", as_json: bool, out: Path | None, ascii: bo
     from optplay.scenarios.recording import new_record, run_recorded
 
     printer = Printer(ascii)
+    if scenario.search is not None:
+        printer.aside(
+            "Warning: this trains the scenario's setup; `optplay search` runs its search."
+        )
     with new_record(scenario, out) as record:
         results = with_progress(
             printer, record.path, lambda *hooks: run_recorded(scenario, record, *hooks)

@@ -23,7 +23,7 @@ def print_race(printer: Printer, results: Results, title: str) -> None:
     if any(run.info.steps for run in results.runs):
         on_data = any(run.info.data for run in results.runs)
         printer.line()
-        printer.line("Loss: training, with validation fainter" if on_data else "Loss", bold=True)
+        printer.line("Training loss, with validation loss dashed" if on_data else "Loss", bold=True)
         printer.picture(
             loss_chart(runs, CurveStyle()).draw(printer.width, PLOT_HEIGHT, printer.look)
         )
@@ -49,12 +49,15 @@ def print_problem(printer: Printer, name: str, data: DataSummary | None, is_file
 def _print_table(printer: Printer, runs: Sequence[Sequence[RunResult]]) -> None:
     rows = [_row(seeds) for seeds in runs]
     head = list(dict.fromkeys(column for row in rows for column in row))
-    printer.table(
-        head, [[row.get(column, "") for column in head] for row in rows], 3, range(len(runs))
-    )
+    cells = [[row.get(column, "") for column in head] for row in rows]
+    uneventful = all(row["status"] == "finished" for row in rows)
+    printer.table(head, cells, 3, range(len(runs)), spare=["status"] * uneventful)
     baselines = {_baseline(seeds[0].info.data): None for seeds in runs if seeds[0].info.data}
     for line in baselines:
         printer.paragraph(line, "  ")
+    if "val balanced" in head:
+        note = "The classes are uneven, so val balanced gives the mean of each class's accuracy."
+        printer.paragraph(note, "  ")
     if any(len(seeds) > 1 for seeds in runs):
         printer.paragraph("Figures are medians over the seeds, ± one standard deviation.", "  ")
 

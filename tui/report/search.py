@@ -21,9 +21,11 @@ def print_search(printer: Printer, results: SearchResults) -> None:
     if results.scenario.title:
         printer.line(results.scenario.title, bold=True)
     print_problem(printer, summary.problem_name(base), info.data, "file" in base)
-    space = "; ".join(f"{key} {show_dimension(entry)}" for key, entry in info.space.items())
     strategies = " against ".join(strategy.label for strategy in info.strategies)
-    printer.paragraph(f"Search by {strategies}" + f" over {space}" * bool(space))
+    printer.paragraph(f"Search: {strategies}")
+    column = max(map(len, info.space), default=0) + 4
+    for key, entry in info.space.items():
+        printer.paragraph(show_dimension(entry), " " * column, first=f"  {key}".ljust(column))
     if results.best:
         printer.line()
         printer.line(f"Best {words.metric_name(results)} so far", bold=True)
@@ -34,8 +36,9 @@ def print_search(printer: Printer, results: SearchResults) -> None:
     printer.line()
     if results.trials:
         head, *rows = words.board_rows(results, results.trials[:MOST_ROWS])
-        printer.table(head, rows, left=3)
-    printer.paragraph(f"{words.counts_text(results)}.", "  ")
+        uneventful = all(trial.status == "finished" for trial in results.trials[:MOST_ROWS])
+        printer.table(head, rows, left=3, spare=["status"] * uneventful)
+    printer.paragraph(f"Trials: {words.counts_text(results)}.", "  ")
     reasons = Counter(trial.reason for trial in results.skipped)
     for reason, count in reasons.most_common(MOST_REASONS):
         printer.paragraph(f"Skipped {count:,}: {reason}", "  ")

@@ -6,6 +6,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from optplay.core.arrays import Array
+from optplay.core.limits import over_limit
 from optplay.core.problems.samples import TaskName
 from optplay.core.problems.tables.cells import distinct
 from optplay.core.problems.tables.shapes import is_date
@@ -75,7 +76,7 @@ def judge_words(name: str, cells: Cells) -> tuple[Kind, str | None]:
             return "id", "it identifies the rows"
         return "text", f"its values are mostly distinct ({count:,} in {rows:,} rows)"
     if count > MANY_CATEGORIES:
-        return "text", f"it has {count:,} different values, too many for categories"
+        return "text", over_limit(count, MANY_CATEGORIES, "categories")
     return "category", None
 
 

@@ -11,7 +11,7 @@ from optplay.core.arrays import Array
 from optplay.core.errors import quoted
 from optplay.core.problems.tables.kinds import Kind, holds_numbers, judge_numbers, judge_words
 from optplay.core.problems.tables.layout import Layout, read_layout
-from optplay.core.problems.tables.shapes import Mark, is_number
+from optplay.core.problems.tables.shapes import Mark, is_number, sort_of
 from optplay.core.problems.tables.text import stamp, tidy
 from optplay.core.problems.tables.values import Cells, Numbers
 
@@ -154,6 +154,10 @@ def layout_notes(layout: Layout) -> tuple[str, ...]:
         notes.append(f"Read the text as {layout.encoding}; save it as UTF-8 if words look wrong.")
     if layout.names is None:
         notes.append("Found no header, so the columns are numbered from 1.")
+    elif sum(sort_of(name) == "value" for name in layout.names) > layout.width / 2:
+        notes.append(
+            "Took a row of mostly numbers for the header; set header = false if it is data."
+        )
     if lines := layout.skipped_lines:
         notes.append(f"Skipped {_lines(lines)}: titles, remarks, totals or a repeated header.")
     if lines := layout.short_lines:

@@ -1,0 +1,116 @@
+"""What `explain` says of the techniques that are plain settings or ideas, not named methods."""
+
+from typing import NamedTuple
+
+
+class Lore(NamedTuple):
+    idea: str  # for a setting, what follows its line of help
+    formula: str
+    helps: str
+    hurts: str
+    paper: str
+
+
+_BOOK = "Goodfellow, Bengio and Courville 2016, Deep Learning"
+
+OF_SETTINGS = {
+    "batch_size": Lore(
+        "A batch's gradient is a cheap, noisy guess at that of all the rows.",
+        "g = (1/m) Σ ∇loss(row), over the batch's m rows",
+        "Small batches make many updates in each pass over the rows, and large ones steady ones.",
+        "Small batches need a lower rate, and spoil batch norm's statistics.",
+        "Robbins and Monro 1951, A Stochastic Approximation Method",
+    ),
+    "warmup": Lore(
+        "The schedule then runs over the remaining steps, from its own start.",
+        "lr_t = lr·(t+1)/n, for t < n",
+        "The first steps are the least stable, as with a high rate or a deep network.",
+        "In a short run, it spends steps at a rate too low to learn much.",
+        "Goyal et al. 2017, Accurate, Large Minibatch SGD",
+    ),
+    "clip": Lore(
+        "Its direction stays, so one steep spot cannot throw the run far away.",
+        "if ‖g‖ > b:  g ← b·g/‖g‖",
+        "Gradients now and then explode, as at a cliff or in an RNN.",
+        "A bound below the usual length slows every step.",
+        "Pascanu, Mikolov and Bengio 2013, On the Difficulty of Training Recurrent Neural Networks",
+    ),
+    "l1": Lore(
+        "It pulls as hard on a small weight as on a large one, so many end near 0.",
+        "g ← g + l1·sign(w)",
+        "Few of the features matter.",
+        "Too much silences weights that were useful, and the network underfits.",
+        "Tibshirani 1996, Regression Shrinkage and Selection via the Lasso",
+    ),
+    "l2": Lore(
+        "It pulls hardest on the largest weights, which makes the fit smoother.",
+        "g ← g + l2·w",
+        "Validation loss rises while training loss falls.",
+        "Too much underfits. Adam rescales the pull; adamw's weight_decay avoids that.",
+        "Krogh and Hertz 1991, A Simple Weight Decay Can Improve Generalization",
+    ),
+    "dropout": Lore(
+        "No unit can then rely on another, and the rest are scaled up to keep the mean.",
+        "training:    h ← 0 with chance p, else h/(1−p)\nevaluation:  h stays",
+        "A wide network overfits.",
+        "It slows training, and starves narrow layers.",
+        "Srivastava et al. 2014, Dropout: A Simple Way to Prevent Neural Networks from Overfitting",
+    ),
+    "augment": Lore(
+        "The network never sees quite the same row twice, so it cannot learn rows by heart.",
+        "x ← x + a·ε, with ε ~ N(0, 1)\nan image: moved one pixel, with chance a",
+        "Rows are few, and a small change to one would not change its target.",
+        "Noise as large as the gap between classes blurs them.",
+        "Bishop 1995, Training with Noise is Equivalent to Tikhonov Regularization",
+    ),
+    "label_smoothing": Lore(
+        "Certainty then costs something, so the outputs stop growing.",
+        "y ← (1−ε)·y + ε/classes",
+        "The network is sure of its wrong answers, or some labels are wrong.",
+        "Right answers lose confidence too, so the reported loss stays above 0.",
+        "Szegedy et al. 2016, Rethinking the Inception Architecture for Computer Vision",
+    ),
+    "early_stop": Lore(
+        "A network learns the pattern before the noise, so stopping in time leaves the noise out.",
+        "every eval_every steps: keep θ if validation loss is the lowest yet\n"
+        "after early_stop validations with none lower: stop, θ ← the kept θ",
+        "Validation loss falls, then rises.",
+        "Little patience stops on a plateau, or on the noise of a few validation rows.",
+        "Prechelt 1998, Early Stopping - But When?",
+    ),
+}
+
+IDEAS = {
+    "weight_decay": Lore(
+        "Shrinks every parameter a little at each step. It belongs to the optimizer, as in"
+        " --set optimizer.weight_decay=0.01.",
+        "sgd, adam:  g ← g + λ·θ\nadamw:      θ ← θ − lr·λ·θ, apart from the gradient",
+        "The network overfits.",
+        "Too much underfits, and a value that suits one optimizer may not suit another.",
+        "Loshchilov and Hutter 2019, Decoupled Weight Decay Regularization",
+    ),
+    "ewa": Lore(
+        "The exponentially weighted average remembers about the last 1/(1−β) values. It is inside"
+        " Adam and RMSprop, and smooths the curves.",
+        "v ← β·v + (1−β)·x\nv̂ = v/(1−β^t)",
+        "A series is noisy, and its trend is what matters.",
+        "It lags behind a change, the more so as β nears 1.",
+        "Kingma and Ba 2015, Adam: A Method for Stochastic Optimization, section 3",
+    ),
+    "mlp": Lore(
+        "A multilayer perceptron passes a row through layers of weighted sums, each followed by"
+        " an activation. The setting hidden gives their widths.",
+        "h ← f(W·h + b), for each hidden layer\noutput = W·h + b",
+        "The target is no straight-line function of the features.",
+        "With few rows it overfits; try hidden = [], a linear model.",
+        f"{_BOOK}, chapter 6",
+    ),
+    "rnn": Lore(
+        "An Elman network reads a sequence a step at a time, and carries a state from each to the"
+        " next. Sequence data, such as adding and digits_rows, always gets one.",
+        "h_t = f(U·h_(t−1) + W·x_t + b)\nwith norm = layer:  h_t = f(LN(U·h_(t−1) + W·x_t))",
+        "The order of the inputs matters.",
+        "Over long sequences its gradient vanishes or explodes; try norm = layer, or clip.",
+        "Elman 1990, Finding Structure in Time",
+    ),
+}
