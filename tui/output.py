@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from optplay.tui.draw.palette import Look
 
 WIDEST = 100
+NARROWEST_COLUMN = 16
 
 
 def write(
@@ -101,9 +102,15 @@ class Printer:
         """The first `left` columns are text, the rest numbers. `runs` puts a marker on each row.
 
         Where it is too wide, the columns named in `spare` go, and then the rest continue below.
+        A table of nothing but text wraps its last column instead.
         """
         cells = [[self.text(cell) for cell in row] for row in (head, *rows)]
-        for number, block in enumerate(_blocks(cells, self._room - 2 * bool(runs), spare)):
+        room = self._room - 2 * bool(runs)
+        kept = _kept(cells, room, spare)
+        blocks = _blocks(cells, kept, room)
+        if left >= len(head) and not runs:
+            cells, blocks = _wrapped(cells, kept, room), [kept]
+        for number, block in enumerate(blocks):
             texts = sum(column < left for column in block)
             lines = table_lines([[row[column] for column in block] for row in cells], texts)
             write("\n" * bool(number) + self._bold("  " * bool(runs) + lines[0]))
@@ -129,23 +136,36 @@ class Printer:
             line.clear()
 
 
-def _blocks(rows: Sequence[Sequence[str]], room: int, spare: Sequence[str]) -> list[list[int]]:
-    """A table's columns in groups that fit the room. Each group starts with the first column."""
-    widths = [max(map(width, column)) for column in zip(*rows, strict=True)]
+def _span(rows: list[list[str]], columns: list[int]) -> int:
+    return sum(max(width(row[column]) for row in rows) + 2 for column in columns) - 2
 
-    def fits(columns: list[int]) -> bool:
-        return sum(widths[column] + 2 for column in columns) - 2 <= room
 
-    kept = list(range(len(widths)))
+def _kept(rows: list[list[str]], room: int, spare: Sequence[str]) -> list[int]:
+    kept = list(range(len(rows[0])))
     for name in spare:
-        if not fits(kept):
+        if _span(rows, kept) > room:
             kept.remove(rows[0].index(name))
+    return kept
+
+
+def _blocks(rows: list[list[str]], kept: list[int], room: int) -> list[list[int]]:
+    """The columns in groups that fit the room. Each group starts with the first column."""
     blocks = [kept[:2]]
     for column in kept[2:]:
-        if not fits([*blocks[-1], column]):
+        if _span(rows, [*blocks[-1], column]) > room:
             blocks.append([0])
         blocks[-1].append(column)
     return blocks
+
+
+def _wrapped(rows: list[list[str]], kept: list[int], room: int) -> list[list[str]]:
+    """With more rows for whatever of the last column does not fit."""
+    rest = max(room - _span(rows, kept[:-1]) - 2, NARROWEST_COLUMN)
+    return [
+        [*([""] * len(others) if number else others), part]
+        for *others, last in rows
+        for number, part in enumerate(textwrap.wrap(last, rest) or [""])
+    ]
 
 
 def table_lines(rows: Sequence[Sequence[str]], left: int) -> list[str]:

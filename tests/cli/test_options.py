@@ -70,6 +70,8 @@ def test_a_wide_table_sheds_spare_columns_then_continues_below(capsys, monkeypat
     Printer().table(["run", "status", "loss", "val", "test"], [[*"abcde"]], spare=["status"])
     lines = capsys.readouterr().out.splitlines()
     assert lines == ["run  loss  val", "a       c    d", "", "run  test", "a       e"]
+    Printer().table(["run", "claim"], [["a", "too long to fit on one line"]], left=2)
+    assert capsys.readouterr().out.splitlines()[1:] == ["a    too long to fit", "     on one line"]
 
 
 def test_a_closed_pipe_does_not_pass_for_a_failed_expectation():

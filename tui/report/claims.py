@@ -28,9 +28,7 @@ def print_claims(printer: Printer, scenario: Scenario, judgement: Judgement) -> 
         printer.paragraph("Nothing was checked: this scenario has no [[expect]].")
         return
     rows = [_row(outcome) for outcome in judgement.outcomes]
-    printer.table(
-        ["", "expect", "run", "what", "measured", "expected"], rows, left=6, spare=["expect"]
-    )
+    printer.table(["", "expect", "run", "what", "measured", "expected"], rows, left=6)
     count, failed = len(scenario.expects), len({each.expect for each in judgement.failures})
     if failed:
         printer.line(f"{failed} of {count} expectations failed.", bold=True)

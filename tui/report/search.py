@@ -37,7 +37,7 @@ def print_search(printer: Printer, results: SearchResults) -> None:
     if results.trials:
         head, *rows = words.board_rows(results, results.trials[:MOST_ROWS])
         uneventful = all(trial.status == "finished" for trial in results.trials[:MOST_ROWS])
-        printer.table(head, rows, left=3, spare=["status"] * uneventful)
+        printer.table(head, rows, left=3, spare=["status", "steps"] * uneventful)
     printer.paragraph(f"Trials: {words.counts_text(results)}.", "  ")
     reasons = Counter(trial.reason for trial in results.skipped)
     for reason, count in reasons.most_common(MOST_REASONS):
