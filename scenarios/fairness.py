@@ -88,6 +88,10 @@ def verdict(runs: Sequence[Sequence[RunResult]]) -> Verdict | None:
             f"{leaders[0]} wins: its worst seed's {measure}, {max(best):.3g}, beats {others}.",
         )
     names = f"{', '.join(leaders[:-1])} and {leaders[-1]}"
-    return Verdict(
-        leaders, f"It is too close to call between {names}: their seeds overlap in {measure}."
+    overlap = min(losses_of(ranked[1])) <= max(best)
+    why = (
+        f"their seeds overlap in {measure}"
+        if overlap
+        else f"they end within {SAME_LOSS:.0e} of each other".replace("e-0", "e-")
     )
+    return Verdict(leaders, f"It is too close to call between {names}: {why}.")

@@ -54,16 +54,21 @@ def loss_chart(
             )
             x = along_axis(seeds[0], steps, style.axis)
             series.append(Series(x, middle, number))
-            bands += [Band(x, low, high, number)] * (len(seeds) > 1)
+            bands += _band(x, low, high, number)
         if style.curves != "training" and has_validation:
             steps, low, middle, high = _over_seeds([(h.val_step, h.val_loss) for h in shown])
             x = along_axis(seeds[0], steps, style.axis)
             alone = style.curves == "validation"
             series.append(Series(x, middle, number, "line" if alone else "faint"))
-            bands += [Band(x, low, high, number)] * (len(seeds) > 1 and alone)
+            bands += _band(x, low, high, number) * alone
     ends = [along_axis(seeds[0], np.array([seeds[0].info.steps]), style.axis)[0] for seeds in runs]
     across = Axis(0, None if style.axis == "seconds" else max([*ends, 1e-9]))
     return Chart(series, across, Axis(log=style.log, tame=True), bands, rules, x_label=style.axis)
+
+
+def _band(x: Array, low: Array, high: Array, run: int) -> list[Band]:
+    """None where the seeds agree, as they do on a surface with no noise."""
+    return [Band(x, low, high, run)] if (low < high).any() else []
 
 
 def _over_seeds(curves: Sequence[tuple[Array, Array]]) -> tuple[Array, Array, Array, Array]:

@@ -182,7 +182,7 @@ async def test_every_action_is_in_the_help_and_the_palette():
 
 
 KEYS = [
-    *"vVnNacdfFxtuolmXbzreiR=+-0HJKL.,<>[]T?:1234",
+    *"vVnNacdfFxtuolmXbzreiR=+-0HJKL.,<>[]T?:1234gSp/",
     *("space", "escape", "escape", "tab", "home", "end", "pagedown"),
     *["enter", "up", "down", "down", "left", "right"] * 4,
 ]

@@ -75,9 +75,6 @@ def test_maps_and_small_pictures_survive_any_numbers_and_size():
         grid = small.heat_grid(values, names, names, width, height, look, highlight=[(0, 1)])
         assert_fills(grid, width, height, look)
         assert_fills(small.bars([small.Bar("a", v) for v in values], width, look), width, 4, look)
-        assert_fills(small.progress_bar(a, width, look), width, 1, look)
-        counts = rng.integers(2, size=(2, 5))
-        assert_fills(small.histogram_strips(names, counts, ("0", "1"), width, look), width, 3, look)
         assert len(small.sparkline(awkward(rng, n), width, look, log=n > 1)) == width
 
 

@@ -10,6 +10,11 @@ from textual.keys import format_key
 from textual.widget import Widget
 
 
+def quiet(key: str, action: str, description: str) -> Binding:
+    """A key that is in the help and the palette, but not in the key bar."""
+    return Binding(key, action, description, show=False)
+
+
 @dataclass(frozen=True)
 class Action:
     group: str

@@ -107,12 +107,14 @@ class LineList(Widget, can_focus=True):
             more = "↑"
         elif y == self.size.height - 1 and index < self.count - 1:
             more = "↓"
+        content = content.truncate(width - 1, ellipsis=True, pad=True)
         if index == self.cursor and not is_header:
-            style = self.get_visual_style("lines--cursor")
-            if self.has_focus and not self.app.look.shades:  # type: ignore[attr-defined]
-                content = Content(content.plain).stylize("reverse")
-        content = content.truncate(width - 1, ellipsis=True, pad=True) + Content.styled(
-            more, "$text-muted"
-        )
+            if self.app.look.shades:  # type: ignore[attr-defined]
+                style = self.get_visual_style("lines--cursor")
+            elif self.has_focus:
+                content = Content.styled(content.plain, "reverse")
+            else:
+                content = content.stylize("bold")
+        content += Content.styled(more, "$text-muted")
         parts = content.render(style, end="", parse_style=self._get_style)
         return Strip([Segment(text, part.rich_style) for text, part in parts], width)

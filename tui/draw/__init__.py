@@ -2,7 +2,7 @@
 
     palette   Look, run colours and markers          chart     Chart, Series, Band, Rule
     cells     Cells, the picture itself              scale     Axis
-    small     sparkline, bars, strips, heat grid     fieldmap  FieldMap, Trail, Mark, Arrow
+    small     sparkline, bars, heat grid             fieldmap  FieldMap, Trail, Mark, Arrow
     widgets   Canvas, which shows Cells in the app   backdrop  Terrain, Boundary
     color     colours and their escape sequences     viewport  Viewport
 

@@ -188,7 +188,7 @@ class Chart:
                 cells.put((row, left), "┤", look.faint)
                 cells.write(max(left - len(label), 0), row, label, look.muted)
         free = 0
-        for place, label in self._across.ticks(area.width // 8):
+        for place, label in self._across.ticks(max(area.width // 8, 3)):
             column = _GUTTER + int(0.5 + place * (area.width - 1))
             start = min(column - len(label) // 2, cells.width - len(label))
             if start >= free:

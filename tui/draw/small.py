@@ -34,15 +34,6 @@ def sparkline(values: ArrayLike, width: int, look: Look, log: bool = False) -> s
     return to_ascii_cells(line) if look.ascii else line
 
 
-def progress_bar(share: float, width: int, look: Look, run: int = 0) -> Cells:
-    """One row, filled to `share` of 1."""
-    cells = Cells(width, 1)
-    done = int(_share(share) * cells.width)
-    cells.put(np.s_[:, :done], "━", look.color(run))
-    cells.put(np.s_[:, done:], "━" if look.shades and not look.ascii else "─", look.faint)
-    return cells
-
-
 @dataclass(frozen=True)
 class Bar:
     """`text` is shown beside the bar; by default, the value."""
@@ -64,41 +55,6 @@ def bars(items: Sequence[Bar], width: int, look: Look, axis: Axis | None = None)
         halves = round(2 * room * _share(float(scale.place(bar.value))))
         cells.write(left, row, "━" * (halves // 2) + "╸" * (halves % 2), look.color(bar.run))
         cells.write(width - text_width(text), row, text)
-    return cells
-
-
-def histogram_strips(
-    labels: Sequence[str],
-    counts: Sequence[ArrayLike],
-    ends: tuple[str, str],
-    width: int,
-    look: Look,
-    run: int = 0,
-    rows_each: int = 1,
-) -> Cells:
-    """A histogram for each label, such as a layer, each scaled to its own peak.
-
-    counts: equal bins over one shared range, whose two `ends` are written on a last row.
-    """
-    cells = Cells(width, len(labels) * rows_each + 1)
-    left = _write_labels(cells, labels, look, rows_each - 1, rows_each)
-    room = width - left
-    if room < 1:
-        return cells
-    for index, bins in enumerate(counts):
-        total = np.append(0, np.cumsum(np.nan_to_num(np.asarray(bins, float))))
-        mass = np.diff(
-            np.interp(np.linspace(0, len(total) - 1, room + 1), range(len(total)), total)
-        )
-        eighths = np.ceil(mass / (mass.max() or 1) * 8 * rows_each - 1e-9).astype(int)
-        floor = (index + 1) * rows_each - 1
-        for level in range(rows_each):
-            line = "".join((" " + _HEIGHTS)[n] for n in np.clip(eighths - 8 * level, 0, 8))
-            cells.write(left, floor - level, line, look.tint(run, 0.7 if index % 2 else 1))
-        if look.shades and not look.ascii:
-            cells.put((floor, left + np.flatnonzero(eighths <= 0)), "▁", look.faint)
-    cells.write(left, cells.height - 1, ends[0], look.muted)
-    cells.write(width - text_width(ends[1]), cells.height - 1, ends[1], look.muted)
     return cells
 
 

@@ -8,7 +8,6 @@ import numpy as np
 from rich.color import Color
 from rich.segment import Segment
 from rich.style import Style
-from rich.text import Text
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -103,14 +102,6 @@ class Canvas(Widget):
             for text, fg, bg, flags in self._picture.spans(y)
         ]
         return Strip(segments, self._picture.width)
-
-
-def to_text(cells: Cells) -> Text:
-    """A small picture as Rich text, for a table's cell or a label."""
-    return Text("\n").join(
-        Text.assemble(*((text, _style(Style(), *style)) for text, *style in cells.spans(y)))
-        for y in range(cells.height)
-    )
 
 
 @lru_cache(maxsize=4096)

@@ -7,7 +7,6 @@ from typing import Protocol
 from optplay.core.errors import InputError
 from optplay.scenarios.export.subject import RaceSubject, SearchSubject, Show
 from optplay.scenarios.live.playhead import Playhead
-from optplay.scenarios.scenario import Cue
 from optplay.tui.app.frame import OptplayApp
 
 
@@ -28,15 +27,17 @@ async def _until(condition: Callable[[], object]) -> None:
         await asyncio.sleep(0.002)
 
 
+def _refuse_if_interrupted(subject: RaceSubject | SearchSubject) -> None:
+    if subject.reader and not subject.results().done:
+        raise InputError(f"{subject.reader.path} was interrupted; finish it with `optplay resume`")
+
+
 class RacePlayer:
     async def open(self, app: OptplayApp, subject: RaceSubject, replay: bool, show: Show) -> None:
         self.tab = tab = await app.show_tab("play")
         tab.ticks_by_itself = False
         if subject.reader and subject.scenario is subject.whole:
-            if not subject.results().done:
-                raise InputError(
-                    f"{subject.reader.path} was interrupted; finish it with `optplay resume`"
-                )
+            _refuse_if_interrupted(subject)
             tab.open_record(subject.reader.path, replay)
         else:
             tab.open(subject.scenario, replay)
@@ -66,28 +67,15 @@ class RacePlayer:
         await _until(lambda: not self.tab.view.is_waiting or self.tab.app.return_code is not None)
 
 
-class MeteredPlayhead(Playhead):
-    """It ignores the tab's clock, and spends only the seconds that it is granted."""
-
-    granted: float | None = None
-
-    def tick(self, seconds: float, ready: int, over: bool) -> list[Cue]:
-        granted, self.granted = self.granted, None
-        return [] if granted is None else super().tick(granted, ready, over)
-
-
 class SearchPlayer:
     playhead: Playhead
 
     async def open(self, app: OptplayApp, subject: SearchSubject, replay: bool) -> None:
-        if not subject.results().done:
-            raise InputError(
-                f"{subject.reader.path} was interrupted; finish it with `optplay resume`"
-            )
+        _refuse_if_interrupted(subject)
         self.tab = tab = await app.show_tab("search")
+        tab.ticks_by_itself = False
         tab.open_record(subject.reader.path, replay)
-        self._meter = MeteredPlayhead(0, tab.feed.playhead.cues)
-        self.playhead = tab.feed.playhead = self._meter
+        self.playhead = tab.feed.playhead
         self.pass_time(0)
 
     @property
@@ -95,15 +83,11 @@ class SearchPlayer:
         return self.tab.is_finished
 
     def pass_time(self, seconds: float) -> None:
-        self._meter.granted = seconds
-        self.tab._on_tick()
+        self.tab.tick(seconds)
 
     async def draw(self) -> None:
-        tab = self.tab
-
         def is_drawn() -> bool:
-            tab._on_tick()
-            busy = tab._chores or tab._asked or tab.feed.is_behind or tab._drawn != tab._state()
-            return not busy or tab.app.return_code is not None
+            self.tab.tick(0)
+            return self.tab.is_drawn or self.tab.app.return_code is not None
 
         await _until(is_drawn)

@@ -2,10 +2,7 @@
 
 from textual.binding import Binding, BindingType
 
-
-def _quiet(key: str, action: str, description: str) -> Binding:
-    return Binding(key, action, description, show=False)
-
+from optplay.tui.app.keys import quiet
 
 PLAY_BINDINGS: list[BindingType] = [
     Binding("space", "play_or_pause", "play", tooltip="Play or pause"),
@@ -17,25 +14,25 @@ PLAY_BINDINGS: list[BindingType] = [
     Binding("g", "search", "search", tooltip="Search around this setup"),
     Binding("s", "save", "save", tooltip="Save as a scenario"),
     Binding("z", "zoom", "zoom", tooltip="Enlarge the view or the focused pane"),
-    _quiet("V", "view(-1)", "Previous view"),
-    _quiet("N", "select(-1)", "Select the previous run"),
-    _quiet("full_stop", "step(1)", "One step on"),
-    _quiet("comma", "step(-1)", "One step back"),
-    _quiet("greater_than_sign", "scrub(1)", "Skip on"),
-    _quiet("less_than_sign", "scrub(-1)", "Rewind; an edit there makes a fork"),
-    _quiet("right_square_bracket", "speed(True)", "Faster"),
-    _quiet("left_square_bracket", "speed(False)", "Slower"),
-    _quiet("r", "restart", "Reset: play again from step 0"),
-    _quiet("e", "to_end", "Skip to the end"),
-    _quiet("c", "copy", "Copy the run"),
-    _quiet("d", "remove", "Remove the run"),
-    _quiet("R", "rename", "Rename the run"),
-    _quiet("x", "fix", "Add a run with the finding's fix"),
-    _quiet("t", "retune", "Tune the run's lr again"),
-    _quiet("u", "undo", "Undo the last edit"),
-    _quiet("o", "open_table", "Open a table, or choose its columns"),
-    _quiet("l", "curves('log')", "Log or linear loss"),
-    _quiet("m", "curves('smoothing')", "Smoothing"),
-    _quiet("X", "curves('axis')", "Axis: steps, epochs or seconds"),
-    _quiet("b", "curves('curves')", "Training, validation or both"),
+    quiet("V", "view(-1)", "Previous view"),
+    quiet("N", "select(-1)", "Select the previous run"),
+    quiet("full_stop", "step(1)", "One step on"),
+    quiet("comma", "step(-1)", "One step back"),
+    quiet("greater_than_sign", "scrub(1)", "Skip on"),
+    quiet("less_than_sign", "scrub(-1)", "Rewind; an edit there makes a fork"),
+    quiet("right_square_bracket", "speed(True)", "Faster"),
+    quiet("left_square_bracket", "speed(False)", "Slower"),
+    quiet("r", "restart", "Reset: play again from step 0"),
+    quiet("e", "to_end", "Skip to the end"),
+    quiet("c", "copy", "Copy the run"),
+    quiet("d", "remove", "Remove the run"),
+    quiet("R", "rename", "Rename the run"),
+    quiet("x", "fix", "Add a run with the finding's fix"),
+    quiet("t", "retune", "Tune the run's lr again"),
+    quiet("u", "undo", "Undo the last edit"),
+    quiet("o", "open_table", "Open a table, or choose its columns"),
+    quiet("l", "curves('log')", "Log or linear loss"),
+    quiet("m", "curves('smoothing')", "Smoothing"),
+    quiet("X", "curves('axis')", "Axis: steps, epochs or seconds"),
+    quiet("b", "curves('curves')", "Training, validation or both"),
 ]

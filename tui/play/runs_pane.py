@@ -80,11 +80,14 @@ class RunsPane(LineList):
         self._rows: dict[int, dict[str, str]] = {}
         self._step = 0
         self._look = Look()
+        self._status_width = 0
 
     def show(
         self, runs: Sequence[Sequence[RunResult]], step: int, selected: int, look: Look
     ) -> None:
         self._runs, self._step, self._look, self._rows = runs, step, look, {}
+        statuses = ["finished", *(_status(seeds, step, False) for seeds in runs[:50])]
+        self._status_width = min(max(map(len, statuses)), 20)
         data = runs[selected][0].info.data if runs else None
         note = f"baseline {summary.score_text(data.val_baseline, data)}" if data else ""
         if note != (self.border_subtitle or ""):
@@ -103,10 +106,11 @@ class RunsPane(LineList):
             self._rows[index] = cells_of(self._runs[index], self._step)
         return self._rows[index]
 
-    def _columns(self, room: int) -> tuple[int, dict[str, int], int]:
-        """The widths of the label, of the number columns that fit, and of the status."""
+    def _columns(self, room: int) -> tuple[int, dict[str, int]]:
+        """The widths of the label, and of the number columns that fit beside the status."""
         longest = max(width(seeds[0].label) for seeds in self._runs[:50])
-        status = 20 if room > 70 else 16
+        # A narrow pane makes room for a long status only once there is one.
+        status = 20 if room > 70 else self._status_width
         label = min(longest, max(LEAST_LABEL, room // 3))
         room -= 2 + label + 2 + status
         columns: dict[str, int] = {}
@@ -118,12 +122,12 @@ class RunsPane(LineList):
                 room -= wanted
         order = sorted(columns, key=lambda name: (name != "lr", name != "loss", name != "val loss"))
         extra = min(longest - label, max(room, 0))
-        return label + extra, {name: columns[name] for name in order}, status
+        return label + extra, {name: columns[name] for name in order}
 
     def line(self, index: int, width: int) -> Content:
         if not self._runs:
             return Content()
-        label_width, columns, _ = self._columns(width)
+        label_width, columns = self._columns(width)
         if index < 0:
             names = "".join(pad(plain(name), cells, "right") for name, cells in columns.items())
             return Content.styled(" " * (2 + label_width) + names, "$text-muted")

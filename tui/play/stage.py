@@ -1,14 +1,12 @@
 """The Play tab's panes and its clock: what is on screen, and how time moves it."""
 
 import time
-from typing import ClassVar
 
 from textual import events
 from textual.app import ComposeResult
 from textual.containers import Container
 from textual.content import Content
 from textual.message import Message
-from textual.timer import Timer
 from textual.widget import Widget
 from textual.widgets import Static
 
@@ -18,7 +16,7 @@ from optplay.scenarios.live.playhead import Playhead
 from optplay.scenarios.live.setup import Setup
 from optplay.scenarios.results import Results
 from optplay.scenarios.scenario import Cue, Scenario
-from optplay.tui.app.tab import Tab
+from optplay.tui.app.playing import PlayingTab
 from optplay.tui.instruments.instrument import Moment
 from optplay.tui.play.curves_pane import CurvesPane
 from optplay.tui.play.feed import Feed
@@ -26,18 +24,16 @@ from optplay.tui.play.notice import error_notice, race_notice
 from optplay.tui.play.runs_pane import RunsPane
 from optplay.tui.play.setup_pane import SetupPane
 from optplay.tui.play.view_pane import ViewPane
-from optplay.tui.text import plain
 
-TICK_SECONDS = 1 / 30
+READ_SECONDS = 0.25
 # A tick redraws one pane, so that a key never waits for all three.
 TURNS = ("view", "curves", "view", "runs", "view", "curves")
 WIDE = (100, 28)
 
 
-class Stage(Tab):
+class Stage(PlayingTab):
     DEFAULT_CSS = """
-    Stage > #caption, Stage > #notice { height: auto; max-height: 4; padding: 0 1; display: none; }
-    Stage > #caption { min-height: 2; background: $primary 18%; }
+    Stage > #notice { height: auto; max-height: 4; padding: 0 1; display: none; }
     Stage > #panes { layout: grid; grid-size: 3 2; grid-columns: 34 9fr 11fr; height: 1fr; }
     Stage #setup { row-span: 2; }
     Stage #runs { column-span: 2; }
@@ -47,7 +43,7 @@ class Stage(Tab):
     Stage.narrow #curves { column-span: 2; }
     Stage.zoomed > #panes { layout: vertical; }
     """
-    ticks_by_itself: ClassVar[bool] = True
+    TICK_SECONDS = 1 / 30
 
     class Replied(Message):
         def __init__(self, reply: messages.Reply) -> None:
@@ -55,7 +51,7 @@ class Stage(Tab):
             self.reply = reply
 
     def __init__(self, id: str) -> None:
-        super().__init__(id=id)
+        super().__init__(id)
         self.setup: Setup | None = None  # None for a record whose data can no longer be read
         self.selected = 0
         self.playhead = Playhead(0)
@@ -66,19 +62,16 @@ class Stage(Tab):
         self.curves = CurvesPane(self.seek)
         self.view = ViewPane(self.feed.send)
         self.runs = RunsPane(self.select)
-        self._caption = Static(id="caption")
         self._notice = Static(id="notice")
         self._panes = Container(self.setup_pane, self.curves, self.view, self.runs, id="panes")
-        self._timer: Timer | None = None
-        self._ticked_at = self._read_at = 0.0
+        self._read_at = 0.0
         self._turn = 0
-        self._said = ""
         self._seen = 0  # the furthest step shown; the curves keep it while the user rewinds
         self._sought = 0  # a step that the user asked for, which training has yet to reach
         self._drawn: dict[str, object] = {}
 
     def compose(self) -> ComposeResult:
-        yield self._caption
+        yield self.caption
         yield self._panes
         yield self._notice
 
@@ -99,12 +92,8 @@ class Stage(Tab):
         self.refresh_notice()
 
     def _fit_runs(self) -> None:
-        rows = (
-            8
-            if self.has_class("narrow")
-            else min(max(len(self.feed.runs) + 3, 6), self.size.height // 3)
-        )
-        self._panes.styles.grid_rows = f"1fr {rows}"
+        rows = min(max(len(self.feed.runs) + 3, 6), self.size.height // 3)
+        self._panes.styles.grid_rows = f"1fr {8 if self.has_class('narrow') else rows}"
 
     def action_zoom(self) -> None:
         panes: list[Widget] = [self.setup_pane, self.curves, self.view, self.runs]
@@ -131,34 +120,22 @@ class Stage(Tab):
         self.setup_pane.show(force=True)
         self.wake()
 
-    def wake(self) -> None:
-        """Call after any change. The clock stops by itself when nothing moves."""
-        if self._timer is None and self.ticks_by_itself:
-            self._ticked_at = time.monotonic()
-            self._timer = self.set_interval(TICK_SECONDS, self._on_tick)
-        self.optplay.refresh_status()
-
-    def _on_tick(self) -> None:
-        now = time.monotonic()
-        elapsed, self._ticked_at = min(now - self._ticked_at, 0.25), now
-        if self.feed.reader and now > self._read_at + 0.25:
+    def tick(self, seconds: float) -> bool:
+        if self.feed.reader and (now := time.monotonic()) > self._read_at + READ_SECONDS:
             self._read_at = now
             self.read_record()
-        if self.is_showing:
-            self.pass_time(elapsed)
-            self._turn += 1
-            if not self.optplay.link_is_busy:
-                self.redraw(TURNS[self._turn % len(TURNS)])
+        if not self.is_showing:
+            return False
+        self.pass_time(seconds)
+        self._turn += 1
         following = self.feed.reader is not None and not self.feed.is_over
-        moving = (
-            self.feed.is_current
-            and not self.trouble
-            and (self.playhead.playing or self._sought or following)
-        )
-        if self._timer and not (self.is_showing and (moving or following)):
-            self._timer.stop()
-            self._timer = None
+        playing = self.playhead.playing or self._sought > 0
+        moving = following or (playing and self.feed.is_current and not self.trouble)
+        if not moving:
             self.redraw()
+        elif not self.optplay.link_is_busy:
+            self.redraw(TURNS[self._turn % len(TURNS)])
+        return moving
 
     def read_record(self) -> None:
         try:
@@ -177,7 +154,7 @@ class Stage(Tab):
             if feed.is_over or feed.ready >= self._sought:
                 self._sought = 0
         if playhead.playing:
-            self.say(self._said)  # which no longer waits for a key
+            self.caption.stop_waiting()
         cues = playhead.tick(seconds, feed.ready, feed.is_over)
         self._seen = max(self._seen, playhead.step)
         for cue in cues:
@@ -205,11 +182,8 @@ class Stage(Tab):
         self.redraw()
 
     def say(self, caption: str, waits: bool = False) -> None:
-        self._said = caption
-        if self._is_new("caption", (caption, waits, self.script)):
-            more = Content.assemble(("  space", "bold $accent"), " go on") if waits else ""
-            self._caption.update(Content(plain(caption)) + more)
-            self._caption.display = self.script is not None and bool(caption or self.script.cues)
+        self.caption.say(caption, waits)
+        self.caption.display = self.script is not None and bool(caption or self.script.cues)
 
     def _is_new(self, part: str, state: object) -> bool:
         was, self._drawn[part] = self._drawn.get(part), state
@@ -255,13 +229,8 @@ class Stage(Tab):
     def status(self) -> str:
         feed, playhead = self.feed, self.playhead
         if not feed.is_current:
-            return (
-                ""
-                if self.trouble
-                else f"tuning lr {feed.tuning:.0%}"
-                if feed.tuning
-                else "starting"
-            )
+            preparing = f"tuning lr {feed.tuning:.0%}" if feed.tuning else "starting"
+            return "" if self.trouble else preparing
         state = "■ done" if self.is_finished else "▶" if playhead.playing else "‖ paused"
         speed = f"  {playhead.speed:g}×" * (playhead.speed != 1)
         return f"{state}  step {playhead.step:,}/{playhead.steps:,}{speed}"

@@ -249,6 +249,7 @@ class PlayTab(Stage):
         self.app.push_screen(TableDialog(setup, table), chosen)
 
     def clean_up(self) -> None:
+        super().clean_up()
         if (self.is_users_own or self.optplay.out) and self.feed.runs and self.feed.reader is None:
             self.optplay.last_words += filter(None, [self.feed.keep(self.optplay.out)])
         self.feed.close()

@@ -9,14 +9,13 @@ from textual.app import ComposeResult
 from textual.containers import Horizontal, Vertical
 from textual.content import Content
 from textual.message import Message
-from textual.timer import Timer
 from textual.widgets import Static
 
 from optplay.core.errors import InputError
 from optplay.scenarios.scenario import Cue
 from optplay.scenarios.search.insight import Insight, Question
 from optplay.scenarios.search.results import SEARCHING
-from optplay.tui.app.tab import Tab
+from optplay.tui.app.playing import PlayingTab
 from optplay.tui.report import search_words as words
 from optplay.tui.search.board import Board
 from optplay.tui.search.feed import Feed
@@ -24,17 +23,13 @@ from optplay.tui.search.footer import SearchFooter
 from optplay.tui.search.oracle import Oracle
 from optplay.tui.search.plots import Scene
 from optplay.tui.search.view_pane import VIEWS, SearchView
-from optplay.tui.text import plain
 
-TICK_SECONDS = 0.05
 READ_SECONDS = 0.2
 ROOMY, VAST = (100, 28), (160, 48)  # sizes from which two views show at once, and all four
 
 
-class SearchStage(Tab):
+class SearchStage(PlayingTab):
     DEFAULT_CSS = """
-    SearchStage > #caption { height: auto; min-height: 2; max-height: 4; padding: 0 1; }
-    SearchStage > #caption { background: $primary 18%; display: none; }
     SearchStage > #empty { height: 1fr; content-align: center middle; text-align: center; }
     SearchStage > #panes { height: 1fr; }
     SearchStage #left { width: 10fr; }
@@ -43,6 +38,7 @@ class SearchStage(Tab):
     SearchStage #second, SearchTab #others { height: 2fr; }
     SearchStage #third { width: 2fr; }
     """
+    TICK_SECONDS = 0.05
 
     class Answered(Message):
         def __init__(self, question: Question, insight: Insight | str) -> None:
@@ -50,30 +46,28 @@ class SearchStage(Tab):
             self.question, self.insight = question, insight
 
     def __init__(self, id: str) -> None:
-        super().__init__(id=id)
+        super().__init__(id)
         self.feed: Feed | None = None
         self.view, self.turn, self.strategy, self.zoomed = "strategy", 0, 0, False
         self.is_written = False  # some process is writing the record
         self.trouble = ""
         self.board, self.footer = Board(), SearchFooter()
         self.panes = [SearchView(id) for id in ("view", "second", "third", "fourth")]
-        self.empty, self._caption = Static(id="empty"), Static(id="caption")
+        self.empty = Static(id="empty")
         self._others = Horizontal(*self.panes[2:], id="others")
         self._left = Vertical(self.board, self.panes[1], id="left")
         self._body = Horizontal(
             self._left, Vertical(self.panes[0], self._others, id="right"), id="panes"
         )
-        self._timer: Timer | None = None
-        self._ticked_at = self._read_at = 0.0
+        self._read_at = 0.0
         self._chores: deque[Callable[[], None]] = deque()
         self._drawn: object = None
-        self._said: object = None
         self._oracle: Oracle | None = None
         self._asked: Question | None = None  # unanswered; there is never more than one
         self._answer: tuple[Question, Insight | str] | None = None
 
     def compose(self) -> ComposeResult:
-        yield from (self._caption, self.empty, self._body, self.footer)
+        yield from (self.caption, self.empty, self._body, self.footer)
 
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, lambda _: self.redraw())
@@ -109,26 +103,23 @@ class SearchStage(Tab):
         self.wake()
 
     def wake(self) -> None:
-        """Call after any change. The clock stops by itself when nothing moves."""
-        if self._timer is None:
-            self._ticked_at = time.monotonic()
-            self._timer = self.set_interval(TICK_SECONDS, self._on_tick)
         self.refresh_bindings()
-        self.optplay.refresh_status()
+        super().wake()
 
     def check_writer(self) -> None:
         """Bring `is_written` and `trouble` up to date."""
 
-    def _on_tick(self) -> None:
+    def tick(self, seconds: float) -> bool:
         now, feed = time.monotonic(), self.feed
-        elapsed, self._ticked_at = min(now - self._ticked_at, 0.25), now
         if feed and self.is_showing:
+            if feed.playhead.playing:
+                self.caption.stop_waiting()
             try:
                 if now >= self._read_at + READ_SECONDS:
                     self._read_at = now
                     self.check_writer()  # first, so that a writer's last lines are never missed
                     feed.read()
-                for cue in feed.pass_time(elapsed, feed.is_whole or not self.is_written):
+                for cue in feed.pass_time(seconds, feed.is_whole or not self.is_written):
                     self._follow_cue(cue)
             except (InputError, OSError) as error:
                 self.trouble, self.is_written, feed.is_whole = str(error), False, True
@@ -141,14 +132,19 @@ class SearchStage(Tab):
         moving = feed and (
             self.is_written or feed.is_behind or (feed.replay and feed.playhead.playing)
         )
-        if self._timer and not (self.is_showing and (moving or self._chores)):
-            self._timer.stop()
-            self._timer = None
+        return self.is_showing and bool(moving or self._chores)
 
     @property
     def is_finished(self) -> bool:
         feed = self.feed
         return feed is not None and feed.playhead.is_finished(feed.logged, feed.is_whole)
+
+    @property
+    def is_drawn(self) -> bool:
+        """Whether every pane shows the playhead's moment."""
+        assert self.feed is not None
+        busy = self._chores or self._asked or self.feed.is_behind
+        return not busy and self._drawn == self._state()
 
     def _follow_cue(self, cue: Cue) -> None:
         assert self.feed is not None
@@ -161,12 +157,9 @@ class SearchStage(Tab):
             self.say(cue.say, waits=cue.pause is True)
 
     def say(self, caption: str, waits: bool = False) -> None:
-        shown = bool(self.feed and self.feed.replay and (caption or self.feed.playhead.cues))
-        if self._said != (caption, waits, shown):
-            self._said = (caption, waits, shown)
-            more = Content.assemble(("  space", "bold $accent"), " go on") if waits else ""
-            self._caption.update(Content(plain(caption)) + more)
-            self._caption.display = shown
+        feed = self.feed
+        self.caption.say(caption, waits)
+        self.caption.display = bool(feed and feed.replay and (caption or feed.playhead.cues))
 
     def _state(self) -> object:
         assert self.feed is not None

@@ -17,6 +17,7 @@ from optplay.scenarios.search.background import Background
 from optplay.scenarios.search.recording import new_search
 from optplay.scenarios.search.spec import read_spec
 from optplay.tui.app.dialogs import Confirm, Prompt
+from optplay.tui.app.keys import quiet
 from optplay.tui.search.feed import Feed
 from optplay.tui.search.stage import SearchStage
 from optplay.tui.search.view_pane import VIEWS
@@ -26,10 +27,6 @@ from optplay.tui.text import plain
 FILTER_HELP = (
     "Words and comparisons, all of which must hold: adam, pruned, lr<0.01. Empty shows all."
 )
-
-
-def _quiet(key: str, action: str, description: str) -> Binding:
-    return Binding(key, action, description, show=False)
 
 
 class SearchTab(SearchStage, can_focus=True):
@@ -51,15 +48,15 @@ class SearchTab(SearchStage, can_focus=True):
         Binding("p", "turn", "next setting", tooltip="Plot the next setting, or bracket"),
         Binding("space", "play_or_pause", "pause", tooltip="Hold the display, or play on"),
         Binding("z", "zoom", "zoom", tooltip="Enlarge the view"),
-        _quiet("V", "view(-1)", "Previous view"),
-        _quiet("S", "reverse", "Reverse the order"),
-        _quiet("n", "next_strategy", "Show the next racing strategy at work"),
-        _quiet("full_stop", "step(1)", "One trial on"),
-        _quiet("comma", "step(-1)", "One trial back"),
-        _quiet("greater_than_sign", "scrub(1)", "Skip on"),
-        _quiet("less_than_sign", "scrub(-1)", "Rewind"),
-        _quiet("right_square_bracket", "speed(True)", "Replay faster"),
-        _quiet("left_square_bracket", "speed(False)", "Replay slower"),
+        quiet("V", "view(-1)", "Previous view"),
+        quiet("S", "reverse", "Reverse the order"),
+        quiet("n", "next_strategy", "Show the next racing strategy at work"),
+        quiet("full_stop", "step(1)", "One trial on"),
+        quiet("comma", "step(-1)", "One trial back"),
+        quiet("greater_than_sign", "scrub(1)", "Skip on"),
+        quiet("less_than_sign", "scrub(-1)", "Rewind"),
+        quiet("right_square_bracket", "speed(True)", "Replay faster"),
+        quiet("left_square_bracket", "speed(False)", "Replay slower"),
     ]
 
     def __init__(self, id: str) -> None:
@@ -303,6 +300,7 @@ class SearchTab(SearchStage, can_focus=True):
             self.lay_out()
 
     def clean_up(self) -> None:
+        super().clean_up()
         self.dismiss_oracle()
         for path, writer in self.writers.items():
             if writer.is_alive and path not in self._lessons:
