@@ -4,6 +4,7 @@ python docs/generate.py
 """
 
 import pkgutil
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from textual.dom import DOMNode
 
 from optplay import tui
 from optplay.core.catalog import HOMES, methods
+from optplay.core.settings.resolve import DEFAULT_HIDDEN, DEFAULT_RECURRENT_HIDDEN, DEFAULT_STEPS
 from optplay.core.settings.text import show_value
 from optplay.tui.app.frame import TABS, OptplayApp
 from optplay.tui.app.keys import key_name, words_for
@@ -81,9 +83,7 @@ TABLE
   lies at its edge, and keeps the rate with the least final validation loss. Repeats share it. The
   test rows play no part. `adadelta` and `prodigy` get 1. In the app the rate then stays through
   edits, until you retune or change the problem or the optimizer.
-- **`lr = "sweep"`** is the tuning of a fair race. Every optimizer tries the same rates from 1e-5 to
-  10, then its best four on two more seeds. One run beats another only if its worst seed beats the
-  other's best; otherwise the verdict is "too close to call".
+- **`lr = "sweep"`** is the tuning of [a fair race](findings.md#a-fair-race).
 - **Losses** leave out penalties and label smoothing, so that runs compare. They do include class
   weights. `history.loss` is the loss on each step's batch, and `final.loss` is on all training rows.
   Regression targets are standardized with training statistics. Scores are accuracy, or R².
@@ -148,12 +148,19 @@ def methods_page():
     return text
 
 
+BY_PROBLEM = {
+    "hidden": f"{list(DEFAULT_HIDDEN)}; {list(DEFAULT_RECURRENT_HIDDEN)} for a sequence",
+    "activation": "relu; tanh for a sequence",
+    "steps": f"{DEFAULT_STEPS}, or the landscape's own",
+}
+
+
 def settings_page():
     rows = [
         [
             f"`{page.name}`",
             page.idea,
-            page.facts.get("Default", ""),
+            page.facts.get("Default") or BY_PROBLEM.get(page.name, ""),
             page.facts["Applies to"],
             "yes" * (page.facts["In a cue or a fork"] == "can change"),
         ]
@@ -203,5 +210,6 @@ def key_table(kinds):
 PAGES = {"methods.md": methods_page, "settings.md": settings_page, "keys.md": keys_page}
 
 if __name__ == "__main__":
+    folder = Path(sys.argv[1]) if len(sys.argv) > 1 else Path(__file__).parent
     for name, page in PAGES.items():
-        (Path(__file__).parent / name).write_text(GENERATED + page(), encoding="utf-8")
+        (folder / name).write_text(GENERATED + page(), encoding="utf-8")
