@@ -1,5 +1,6 @@
 """The `optplay` command: it finds the subcommand, and turns every failure into one line."""
 
+import io
 import os
 import pkgutil
 import sys
@@ -59,6 +60,7 @@ for module in pkgutil.iter_modules(commands.__path__, commands.__name__ + "."):
 
 def main() -> NoReturn:
     os.environ.update(ONE_THREAD)
+    sys.stdout = sys.stdout or io.StringIO()  # None where the shell closed it
     sys.exit(exit_status(sys.argv[1:]))
 
 

@@ -19,6 +19,8 @@ class Cluster(Executor):
     """Dask redoes a dead worker's jobs. One that fails is done here, to raise its real error."""
 
     def __init__(self, address: str) -> None:
+        if not address.strip():  # as from an unset variable; Dask would pick an address itself
+            raise InputError("--scheduler is empty; give the address that `dask scheduler` prints")
         try:
             from distributed import Client
         except ImportError:
@@ -52,9 +54,8 @@ class Cluster(Executor):
         ours = version("optplay")
         found = self._client.run(version, "optplay", on_error="return")
         for worker, theirs in found.items():
-            if theirs != ours and not isinstance(
-                theirs, OSError
-            ):  # one that just died is no matter
+            has_died = isinstance(theirs, OSError)
+            if theirs != ours and not has_died:
                 raise InputError(f"the Dask worker at {worker} needs optplay {ours} installed")
         return max(len(found), 1)
 
@@ -91,9 +92,7 @@ class Cluster(Executor):
     def _submit(self, job: Job, priority: int) -> Any:
         parcel = self._packer.pack(job)
         for name, content in parcel.supplies.items():
-            if (
-                name not in self._supplies
-            ):  # as a task, which Dask can redo; scattered data it cannot
+            if name not in self._supplies:  # as a task, which Dask can redo, unlike scattered data
                 self._supplies[name] = self._client.submit(bytes, content, key=f"supply-{name}")
         supplies = {name: self._supplies[name] for name in parcel.supplies}
         return self._client.submit(do_parcel, parcel.job, supplies, pure=False, priority=priority)

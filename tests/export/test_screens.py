@@ -29,7 +29,7 @@ def test_an_interrupted_record_is_refused(cli):
 
 def test_a_search_is_recorded_with_its_captions(cli):
     Path("s.toml").write_text(
-        'landscape = "bowl"\nsteps = 5\n[[cue]]\nat = 2\nsay = "Two trials are in."\npause = 1e9\n'
+        'landscape = "bowl"\nsteps = 5\n[[cue]]\nat = 2\nsay = "Two trials are in."\npause = 3600\n'
         "[search]\ntrials = 4\n"
     )
     _, *events = map(json.loads, cli("export s.toml --to cast --ascii").text.splitlines())

@@ -16,18 +16,8 @@ if TYPE_CHECKING:
     from optplay.scenarios.search.results import SearchResults
 
 
-def _not_blank(ctx: click.Context, option: click.Parameter, address: str | None) -> str | None:
-    """An unset shell variable must not send work to whatever address Dask falls back on."""
-    if address is not None and not address.strip():
-        raise InputError("--scheduler is empty; give the address that `dask scheduler` prints")
-    return address
-
-
 scheduler_option = click.option(
-    "--scheduler",
-    metavar="ADDRESS",
-    callback=_not_blank,
-    help="Send a search's work to this Dask scheduler.",
+    "--scheduler", metavar="ADDRESS", help="Send a search's work to this Dask scheduler."
 )
 
 

@@ -111,28 +111,27 @@ class SearchStage(PlayingTab):
 
     def tick(self, seconds: float) -> bool:
         now, feed = time.monotonic(), self.feed
-        if feed and self.is_showing:
-            if feed.playhead.playing:
-                self.caption.stop_waiting()
-            try:
-                if now >= self._read_at + READ_SECONDS:
-                    self._read_at = now
-                    self.check_writer()  # first, so that a writer's last lines are never missed
-                    feed.read()
-                for cue in feed.pass_time(seconds, feed.is_whole or not self.is_written):
-                    self._follow_cue(cue)
-            except (InputError, OSError) as error:
-                self.trouble, self.is_written, feed.is_whole = str(error), False, True
-            if feed.replay and self.is_finished and feed.results.scenario.try_next:
-                self.say(f"Try next: {feed.results.scenario.try_next}")
-            if not self._chores and self._state() != self._drawn:
-                self._plan_chores()
-            if self._chores and not self.optplay.link_is_busy:
-                self._chores.popleft()()  # one pane a tick, so that a key never waits for all
-        moving = feed and (
-            self.is_written or feed.is_behind or (feed.replay and feed.playhead.playing)
-        )
-        return self.is_showing and bool(moving or self._chores)
+        if feed is None or not self.is_showing:
+            return False
+        if feed.playhead.playing:
+            self.caption.stop_waiting()
+        try:
+            if now >= self._read_at + READ_SECONDS:
+                self._read_at = now
+                self.check_writer()  # first, so that a writer's last lines are never missed
+                feed.read()
+            for cue in feed.pass_time(seconds, feed.is_whole or not self.is_written):
+                self._follow_cue(cue)
+        except (InputError, OSError) as error:
+            self.trouble, self.is_written, feed.is_whole = str(error), False, True
+        if feed.replay and self.is_finished and feed.results.scenario.try_next:
+            self.say(f"Try next: {feed.results.scenario.try_next}")
+        if not self._chores and self._state() != self._drawn:
+            self._plan_chores()
+        if self._chores and not self.optplay.link_is_busy:
+            self._chores.popleft()()  # one pane a tick, so that a key never waits for all
+        moving = self.is_written or feed.is_behind or (feed.replay and feed.playhead.playing)
+        return bool(moving or self._chores or self._drawn != self._state())
 
     @property
     def is_finished(self) -> bool:

@@ -108,7 +108,8 @@ def _read_column(
 ) -> TableColumn:
     some_numbers = sum(map(is_number, cells.sample)) > len(cells.sample) / 10
     numbers = cells.numbers(mark) if some_numbers else None
-    examples = tuple(dict.fromkeys(map(tidy, cells.cells[cells.present[:20]].tolist())))[:4]
+    spread = cells.present[:: 1 + len(cells.present) // 40]  # files are often sorted by class
+    examples = tuple(dict.fromkeys(map(tidy, cells.cells[spread].tolist())))[:4]
     if numbers and holds_numbers(cells, numbers.values):
         unnamed_first = index == 0 and layout.names is not None and is_unnamed(layout, 0)
         kind, reason = judge_numbers(name, numbers.values, unnamed_first)
