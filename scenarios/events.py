@@ -1,22 +1,26 @@
 """What a race reports, beyond the engine's own Progress and Ended."""
 
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from optplay.core.train.events import Ended, Progress
 from optplay.core.train.findings.finding import Finding
 from optplay.core.train.scoring import Final
 from optplay.core.train.tuning import Tuning
 
+Count: TypeAlias = Annotated[int, Meta(ge=0, le=2**62)]
+
 
 class DataSummary(Struct, frozen=True):
-    rows: int  # those with a target
+    rows: Count  # those with a target
     task: str
-    classes: int | None
+    classes: Count | None
     features: list[str]  # the columns used, before encoding
     target: str
-    split: list[int]  # training, validation and test rows
+    split: Annotated[
+        list[Count], Meta(min_length=3, max_length=3)
+    ]  # training, validation and test rows
     val_baseline: float | None  # the score of always giving the commonest class, or the mean
     test_baseline: float | None
     uneven: bool  # the classes differ enough in size that balanced accuracy matters
@@ -27,24 +31,24 @@ class RunInfo(Struct, frozen=True):
     label: str
     seed: int
     settings: dict[str, Any]  # all of them, resolved, as the run starts
-    steps: int
+    steps: Count
     data: DataSummary | None = None
     variables: list[str] = []  # on a surface, the columns of its positions
-    steps_per_epoch: int | None = None
+    steps_per_epoch: Count | None = None
     tuning: Tuning | None = None
 
 
 class Started(Struct, frozen=True, tag="started"):
     """Begins a race, from nothing. Later events number its runs by their place here."""
 
-    runs: list[RunInfo]
+    runs: Annotated[list[RunInfo], Meta(min_length=1)]
     warnings: list[str] = []
 
 
 class Judged(Struct, frozen=True, tag="judged"):
     """Follows a run's Ended."""
 
-    run: int
+    run: Count
     final: Final
     findings: list[Finding]
 

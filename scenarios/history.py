@@ -13,7 +13,7 @@ from optplay.core.train.events import Ended
 from optplay.core.train.scoring import Final
 from optplay.scenarios.events import DataSummary, Judged, Started
 from optplay.scenarios.record import LOCK, LOG, SCENARIO, WEIGHTS, RecordWriter, records_home
-from optplay.scenarios.record_reader import RecordReader
+from optplay.scenarios.record_reader import RecordReader, fitting_together
 
 State: TypeAlias = Literal["finished", "running", "interrupted", "damaged"]
 OFFERED = ".offered"  # marks an interrupted search that the app has already offered to resume
@@ -79,9 +79,8 @@ def summarize_record(path: Path) -> Summary:
         header = reader.header
         writing = not _is_crowned(path) and is_being_written(path)  # before the log can move on
         done, count, best, data = (_search if header.kind == "search" else _race)(reader)
-    except (InputError, OSError, LookupError) as error:
-        reason = "its events do not fit together" if isinstance(error, LookupError) else str(error)
-        return Summary(path.name, str(path), "damaged", problem=reason)
+    except (InputError, OSError) as error:
+        return Summary(path.name, str(path), "damaged", problem=str(error))
     state: State = "finished" if done else "running" if writing else "interrupted"
     created, title = header.created, header.title
     return Summary(path.name, str(path), state, header.kind, created, title, count, best, data)
@@ -97,7 +96,8 @@ def _race(reader: RecordReader) -> tuple[bool, int, Best | None, DataSummary | N
             finals[event.run] = event.final
     bests = []
     for number, final in finals.items():
-        run = runs[number]
+        with fitting_together(reader.path):
+            run = runs[number]
         metric, loss = ("val_loss", final.val_loss) if run.data else ("loss", final.loss)
         if loss is not None:
             bests.append(Best(run.label, run.settings, metric, loss, final, final.test_score))

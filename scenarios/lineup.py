@@ -139,9 +139,9 @@ def spelled_out(scenario: Scenario) -> Scenario:
 def fingerprints(scenario: Scenario) -> dict[str, str]:
     """The SHA-256 of each data file that the scenario reads, by name; namesakes are numbered."""
     tables = [table for run in scenario.entries if "file" in (table := scenario.table_of(run))]
-    problems: list[Any] = [
-        resolve(table).problem for table in {t["file"]: t for t in tables}.values()
-    ]
+    by_file = {str(table["file"]): table for table in tables}
+    with blaming(scenario.source):
+        problems: list[Any] = [resolve(table).problem for table in by_file.values()]
     digests: dict[str, str] = {}
     for source in (problem.rows.source for problem in problems):
         digests[unique_label(Path(source.path).name, set(digests))] = source.digest()

@@ -99,6 +99,8 @@ def read_scenario(document: Mapping[str, Any], folder: Path, source: str = "") -
     if isinstance(sections.get("search"), dict):
         with blaming("search"):
             sections["search"] = canonical_keys(sections["search"])
+        if not isinstance(sections["search"].get("space", {}), dict):
+            raise SettingError("search.space", "must be a table of settings, headed [search.space]")
     plain = {key: sections[key] for key in (*TEXTS, "fingerprints", "search") if key in sections}
     scenario = msgspec.structs.replace(
         read_section(Scenario, plain),

@@ -1,5 +1,7 @@
 """Reading a record, whole or while another process is still writing it."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +44,8 @@ class RecordReader:
                 "upgrade optplay"
             )
         self.header: Header = self._decode(msgspec.json.Decoder(Header), first)
+        if not first.endswith(b"\n"):  # it is written whole, so no interruption does this
+            raise InputError(f"{path / LOG}, line 1 is damaged: it is cut short")
 
     @property
     def scenario(self) -> Scenario:
@@ -69,6 +73,15 @@ class RecordReader:
             return decoder.decode(line)
         except (ValueError, RecursionError, OverflowError, msgspec.MsgspecError) as error:
             raise InputError(f"{self.path / LOG}, line {self._line} is damaged: {error}") from None
+
+
+@contextmanager
+def fitting_together(path: Path) -> Iterator[None]:
+    """Around the applying of events, each of which is sound when read alone."""
+    try:
+        yield
+    except (LookupError, ValueError, msgspec.ValidationError):
+        raise InputError(f"{path}: its log is damaged: the events do not fit together") from None
 
 
 def _array(kind: type, value: object) -> object:

@@ -2,15 +2,21 @@
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
 
 from optplay.core.errors import InputError
+from optplay.core.train.events import Ended, Progress
+from optplay.core.train.history import TRAINING, VALIDATION
 from optplay.core.train.tuning import Tick
-from optplay.scenarios.events import RaceEvent
+from optplay.scenarios.events import RaceEvent, RunInfo, Started
 from optplay.scenarios.lineup import changed_files, pinned, spelled_out
 from optplay.scenarios.race import Race
 from optplay.scenarios.record import RecordWriter
-from optplay.scenarios.record_reader import RecordReader
-from optplay.scenarios.results import Results
+from optplay.scenarios.record_reader import RecordReader, fitting_together
+from optplay.scenarios.results import Results, RunResult
 from optplay.scenarios.scenario import Scenario
 from optplay.scenarios.weights import models_of, save_models
 
@@ -46,15 +52,61 @@ def record_race(race: Race, out: Path | None) -> Path:
 def recorded_results(reader: RecordReader, results: Results | None = None) -> Results:
     """What a record holds. Given the results of an earlier call, it adds what is new."""
     results = Results() if results is None else results
-    try:
-        results.apply(reader.new_events(RaceEvent))
-    except (IndexError, ValueError) as error:
-        if isinstance(error, InputError):
-            raise
-        raise InputError(
-            f"{reader.path}: its log is damaged: the events do not fit together"
-        ) from None
+    events = reader.new_events(RaceEvent)
+    with fitting_together(reader.path):
+        for event in events:
+            _check_fit(event, results)
+            results.apply([event])
     return results
+
+
+class _Shown(msgspec.Struct):
+    """The settings of a run that reports and pictures rely on."""
+
+    lr: float
+    start: dict[str, float] = {}
+    dataset: str | dict[str, Any] = ""
+    landscape: str | dict[str, Any] = ""
+
+
+def _check_fit(event: RaceEvent, results: Results) -> None:
+    """Raises ValueError or LookupError for an event that no race could have reported next."""
+    if isinstance(event, Started):
+        fits = all(map(_is_whole, event.runs))
+    elif event.run < 0 or (run := results.runs[event.run]).judged:
+        fits = False
+    elif isinstance(event, Progress):
+        fits = _continues(run, event)
+    elif isinstance(event, Ended):
+        fits = 0 <= event.step <= run.info.steps
+    else:
+        fits = run.status is not None and event.final.step == run.final.step
+    if not fits:
+        raise ValueError(event)
+
+
+def _is_whole(info: RunInfo) -> bool:
+    shown = msgspec.convert(info.settings, _Shown)
+    named = all(isinstance(p, str) or "name" in p for p in (shown.dataset, shown.landscape))
+    on_surface = bool(info.variables)
+    return named and on_surface != bool(info.data) and sorted(shown.start) == sorted(info.variables)
+
+
+def _continues(run: RunResult, progress: Progress) -> bool:
+    last = run.info.steps
+    for names in (TRAINING, VALIDATION):
+        steps, before = getattr(progress, names[0]), getattr(run.history, names[0])[-1:]
+        if any(getattr(progress, n).shape != (len(steps),) for n in names if n != "position"):
+            return False
+        if not (np.diff(np.concatenate(([0], before, steps, [last]))) >= 0).all():
+            return False
+    rows, columns = len(progress.step), len(run.info.variables)
+    shape = (
+        None if progress.position is None or not len(progress.position) else progress.position.shape
+    )
+    return 0 <= progress.reached <= last and shape == (
+        (rows, columns) if rows and columns else None
+    )
 
 
 def resume_race(path: Path, tick: Tick, watch: Callable[[Race], None]) -> Results:

@@ -6,11 +6,9 @@ from msgspec import Meta, Struct
 
 from optplay.core.search.space import Space
 from optplay.core.train.scoring import Final
-from optplay.scenarios.events import DataSummary
+from optplay.scenarios.events import Count, DataSummary
 
 BY_HAND = "by hand"
-
-Count: TypeAlias = Annotated[int, Meta(ge=0, le=2**62)]
 
 
 class StrategyInfo(Struct, frozen=True):

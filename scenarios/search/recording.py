@@ -1,7 +1,7 @@
 """Running a search, with or without a record; reading one back; and finishing one."""
 
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path
 from typing import TypeAlias
 
@@ -9,6 +9,7 @@ from optplay.core.errors import InputError
 from optplay.scenarios.lineup import changed_files
 from optplay.scenarios.record import RecordWriter
 from optplay.scenarios.record_reader import RecordReader
+from optplay.scenarios.record_reader import fitting_together as fitting_together
 from optplay.scenarios.scenario import Scenario
 from optplay.scenarios.search.contest import Contest
 from optplay.scenarios.search.events import SearchEvent
@@ -78,14 +79,6 @@ def recorded_search(reader: RecordReader, results: SearchResults | None = None) 
     with fitting_together(reader.path):
         results.apply(events)
     return results
-
-
-@contextmanager
-def fitting_together(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except IndexError:
-        raise InputError(f"{path}: its log is damaged: the events do not fit together") from None
 
 
 def _play(
