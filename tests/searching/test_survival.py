@@ -3,6 +3,7 @@
 import json
 import resource
 import signal
+import socket
 import subprocess
 import sys
 import time
@@ -12,6 +13,8 @@ import psutil
 import pytest
 
 from optplay.scenarios.record import LOG
+from optplay.scenarios.search import cluster
+from optplay.tui.cli import exit_status
 
 OPTPLAY = [sys.executable, "-c", "from optplay.tui.cli import main; main()"]
 # Long enough that a worker is started, and of several jobs and rounds.
@@ -200,11 +203,6 @@ def test_dask_gives_the_same_leaderboard_though_a_worker_dies(uninterrupted, tmp
 
 
 def test_no_dask_or_no_scheduler_is_one_line_and_leaves_no_record(tmp_path, monkeypatch, capsys):
-    import socket
-
-    from optplay.scenarios.search import cluster
-    from optplay.tui.cli import exit_status
-
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
     with socket.socket() as unlistening:
         unlistening.bind(("127.0.0.1", 0))
