@@ -110,6 +110,10 @@ def read_scenario(document: Mapping[str, Any], folder: Path, source: str = "") -
         expects=expects,
         source=source,
     )
+    for table in (settings, *map(scenario.table_of, runs)):
+        for key in ("dataset", "landscape"):
+            if isinstance(table.get(key), dict) and "name" not in table[key]:
+                raise SettingError(key, f'needs a name, as in {key} = {{ name = "...", ... }}')
     labels = [run.label for run in scenario.entries]
     for number, cue in enumerate(cues, 1):
         with blaming(f"cue {number}"):
@@ -165,6 +169,9 @@ def _read_settings(typed: Table) -> Table:
     settings = overlay({}, typed)
     if "arrays" in settings:
         raise SettingError("arrays", "can be given only from Python, as x and y")
+    for key in ("formula", "file"):  # reports name the problem, even where nothing is resolved
+        if not isinstance(settings.get(key, ""), str | Path):
+            raise SettingError(key, f"must be text, not {quoted(settings[key])}")
     return settings
 
 

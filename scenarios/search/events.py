@@ -1,5 +1,6 @@
 """What a search reports. Its record is these, a line each."""
 
+import sys
 from typing import Annotated, Any, Literal, TypeAlias
 
 from msgspec import Meta, Struct
@@ -35,6 +36,10 @@ class Entry(Struct, frozen=True, omit_defaults=True):
     params: dict[str, Any]
     bracket: int | None = None
     label: str = ""  # of a run made by hand
+
+    def __post_init__(self) -> None:
+        if any(type(x) is int and abs(x) > sys.float_info.max for x in self.params.values()):
+            raise ValueError("a number is out of range")  # JSON has no limit on whole numbers
 
 
 class Proposed(Struct, frozen=True, tag="proposed"):

@@ -27,6 +27,8 @@ INNER_ENDS = np.array([1e-9, 1 - 1e-9])
 
 def space_key(typed: str) -> str:
     setting, parameter = split_key(typed)
+    if setting == "arrays":
+        raise SettingError(setting, "cannot be searched; remove it")
     whole = parameter is None or (parameter == "name" and setting != "start")
     return setting if whole else f"{setting}.{parameter}"
 
@@ -105,7 +107,7 @@ def _extremes(dimension: Dimension) -> list[Any]:
 
 def _check_scope(setting: str, parameter: str, spelled: Table, listed: Mapping[str, Any]) -> None:
     kind = problem_key(spelled) or ""
-    if setting in ("repeats", "arrays"):
+    if setting == "repeats":
         raise SettingError(setting, "changes nothing in a trial; remove it")
     if setting in PROBLEM_KEYS and setting != kind and (parameter or setting not in listed):
         raise SettingError(setting, f"this search is on a {kind}; remove it")

@@ -51,6 +51,7 @@ def put(record, event, place, value):
         ("run", "ended", "step", 13),
         ("run", "judged", "run", 5),
         ("search", "begun", "data/split", []),
+        ("search", "proposed", "entries/1/params/lr", 10**400),
         ("search", "scored", "id", 99),
     ],
     ids=lambda value: str(value)[:24],
@@ -68,13 +69,31 @@ def test_resuming_keeps_a_header_that_has_lost_its_newline():
 
 
 @pytest.mark.parametrize(
-    ("old", "new", "to", "words"),
+    ("old", "new", "command", "words"),
     [
-        ('"../plants.csv"', '["../plants.csv"]', "torch", "scenario.toml: file: must be text"),
-        ("[search.space]", "space = 1\n[search.other]", "scenario", "search.space: must be"),
+        (
+            '"../plants.csv"',
+            '["../plants.csv"]',
+            "export --to torch",
+            "scenario.toml: file: must be text",
+        ),
+        ('file = "../plants.csv"', "dataset = {}", "history", "dataset: needs a name"),
+        (
+            "[search.space]",
+            "[search.space]\narrays = { low = 0, high = 1 }",
+            "replay --check",
+            "arrays: cannot",
+        ),
+        (
+            "[search.space]",
+            "space = 1\n[search.other]",
+            "export --to scenario",
+            "search.space: must be",
+        ),
     ],
 )
-def test_a_scenario_with_a_value_of_the_wrong_kind(old, new, to, words):
+def test_a_scenario_with_a_value_of_the_wrong_kind(old, new, command, words):
     path = Path("search", "scenario.toml")
     path.write_text(path.read_text().replace(old, new))
-    assert_refused(words, "export", "search", "--to", to)
+    name, *options = command.split()
+    assert_refused(words, name, "search", *options)
