@@ -78,6 +78,7 @@ def test_resuming_keeps_a_header_that_has_lost_its_newline():
             "scenario.toml: file: must be text",
         ),
         ('file = "../plants.csv"', "dataset = {}", "history", "dataset: needs a name"),
+        ('file = "../plants.csv"', "formula = { low = 1 }", "history", "formula: must be text"),
         (
             "[search.space]",
             "[search.space]\narrays = { low = 0, high = 1 }",
