@@ -13,6 +13,7 @@ from pathlib import Path
 from statistics import median
 
 import numpy as np
+import psutil
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from pty_driver import Terminal
@@ -103,6 +104,19 @@ def slow_link(problem):
     return f"behind by at most {max(backlogs[10:]):.0f} ms; pause shown in {answer:.0f} ms"
 
 
+def memory_after_a_million_steps():
+    run = ["--dataset", "moons", "--hidden", "16,16", "--lr", "0.003", "--steps", "1000000"]
+    with Terminal([OPTPLAY, *run], SIZE, TRUECOLOR) as terminal:
+        terminal.wait_for(lambda: step_on(terminal) > 0, 60)
+        terminal.send("e")
+        terminal.wait_for("■ done", 600)
+        terminal.send("<<<")  # a rewind, which the boundary must replay to
+        terminal.read_for(5)
+        app = psutil.Process(terminal.process.pid)
+        megabytes = [each.memory_info().rss / 1e6 for each in (app, *app.children())]
+    return f"{sum(megabytes):.0f} MB over {len(megabytes)} processes"
+
+
 with tempfile.TemporaryDirectory() as home:
     os.environ["OPTPLAY_HOME"] = home
     print("first frame:", first_frame())
@@ -110,3 +124,4 @@ with tempfile.TemporaryDirectory() as home:
         print(f"{name}, traffic:", traffic(problem))
         print(f"{name}, keys:", key_delays(problem))
         print(f"{name}, 256 kbit/s:", slow_link(problem), flush=True)
+    print("a million steps:", memory_after_a_million_steps())

@@ -39,4 +39,5 @@ def suggestion(word: str, known: Iterable[str]) -> str:
     shuffled = [name for name in names if sorted(name) == sorted(word)]  # difflib misses "adma"
     if nearest := shuffled or get_close_matches(word[:100], names, n=1, cutoff=0.5):
         return f"did you mean {quoted(nearest[0])}?"
-    return f"choose from {', '.join(names)}" if names else "there are none to choose from"
+    shown = (name if len(name) <= 60 else quoted(name) for name in names)
+    return f"choose from {', '.join(shown)}" if names else "there are none to choose from"

@@ -18,9 +18,7 @@ class DataSummary(Struct, frozen=True):
     classes: Count | None
     features: list[str]  # the columns used, before encoding
     target: str
-    split: Annotated[
-        list[Count], Meta(min_length=3, max_length=3)
-    ]  # training, validation and test rows
+    split: Annotated[list[Count], Meta(min_length=3, max_length=3)]  # training, validation, test
     val_baseline: float | None  # the score of always giving the commonest class, or the mean
     test_baseline: float | None
     uneven: bool  # the classes differ enough in size that balanced accuracy matters

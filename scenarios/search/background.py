@@ -60,7 +60,7 @@ def _serve() -> None:
     try:
         for plugin in plugins:
             install(plugin)
-        resume_search(path, workers=workers)
+        resume_search(path, workers=workers, lively=True)
     except Exception as error:
         known = isinstance(error, InputError | OSError)
         reason = str(error) if known else str(blame_plugin(error) or repr(error))

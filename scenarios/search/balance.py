@@ -13,6 +13,7 @@ from optplay.scenarios.search.metrics import Metric
 
 MOST_LEGS = 256  # in a job; past this, more share no further cost and a kill loses more
 HANDOVER_SECONDS = 0.01  # what sending a job to another process and back is taken to cost
+LIVELY_SECONDS, FEWEST_LEGS = 0.3, 8
 _NOWHERE = RunState(0, np.empty(0), Model(np.empty(0), np.empty(0)))
 
 
@@ -26,6 +27,12 @@ def cut(kind: type[Training], legs: Sequence[Leg], metric: Metric, slots: int) -
     jobs.sort(key=lambda job: -job.seconds)
     # With many jobs to each process, the longest first is already as even as matters.
     return jobs if len(jobs) > 10 * slots else _evened(jobs, slots)
+
+
+def shortened(jobs: list[Training]) -> list[Training]:
+    """The same work in jobs that end sooner, though not so small that calls are most of it."""
+    counts = (min(job.seconds / LIVELY_SECONDS, len(job.legs) / FEWEST_LEGS) for job in jobs)
+    return [part for job, n in zip(jobs, counts, strict=True) for part in job.parts(int(n) or 1)]
 
 
 def _likeness(leg: Leg) -> Hashable:

@@ -8,8 +8,7 @@ from typing import TypeAlias
 from optplay.core.errors import InputError
 from optplay.scenarios.lineup import changed_files
 from optplay.scenarios.record import RecordWriter
-from optplay.scenarios.record_reader import RecordReader
-from optplay.scenarios.record_reader import fitting_together as fitting_together
+from optplay.scenarios.record_reader import RecordReader, fitting_together
 from optplay.scenarios.scenario import Scenario
 from optplay.scenarios.search.contest import Contest
 from optplay.scenarios.search.events import SearchEvent
@@ -59,8 +58,12 @@ def resume_search(
     workers: int | None = None,
     scheduler: str | None = None,
     watch: Watch = lambda results: None,
+    lively: bool = False,
 ) -> SearchResults:
-    """Finish an interrupted search. Trials that were part of the way through start again."""
+    """Finish an interrupted search. Trials that were part of the way through start again.
+
+    lively: give up some speed for scores that come steadily, as someone is watching.
+    """
     if (results := recorded_search(RecordReader(path))).done:
         return results
     with RecordWriter.reopen(path) as writer:
@@ -69,7 +72,7 @@ def resume_search(
         _refuse_changed_data(results.scenario)
         contest = Contest(read_spec(results.scenario))
         with closing(open_executor(workers, scheduler)) as executor:
-            return _play(contest, results, executor, writer, watch)
+            return _play(contest, results, executor, writer, watch, lively)
 
 
 def recorded_search(reader: RecordReader, results: SearchResults | None = None) -> SearchResults:
@@ -87,6 +90,7 @@ def _play(
     executor: Executor,
     writer: RecordWriter | None,
     watch: Watch,
+    lively: bool = False,
 ) -> SearchResults:
     spec = contest.spec
     file = Path(spec.setup["file"]) if "file" in spec.setup else None
@@ -105,7 +109,7 @@ def _play(
         if writer:
             save_models(writer.path, [model])
 
-    Runner(contest, results, executor, report, keep).run()
+    Runner(contest, results, executor, report, keep, lively).run()
     return results
 
 

@@ -17,7 +17,7 @@ from optplay.core.train.plan import Plan
 from optplay.core.train.state import Model
 from optplay.core.train.tuning import tune
 from optplay.scenarios.lineup import scripted, summarize
-from optplay.scenarios.search.balance import cut
+from optplay.scenarios.search.balance import cut, shortened
 from optplay.scenarios.search.contest import Contest, Round
 from optplay.scenarios.search.events import (
     Begun,
@@ -62,9 +62,11 @@ class Runner:
         executor: Executor,
         report: Callable[[list[SearchEvent]], None],
         keep: Callable[[Trained], None],
+        lively: bool,
     ) -> None:
         self._contest, self._spec, self._results = contest, contest.spec, results
         self._executor, self._report, self._keep = executor, report, keep
+        self._lively = lively
         self._survivors = Survivors()
         self._rates: dict[Settings, float] = {}
         self._last_pulse = time.monotonic()
@@ -210,7 +212,8 @@ class Runner:
     def _cut(self, kind: type[Training], legs: list[Leg], later: float = 0) -> list[Training]:
         jobs = cut(kind, legs, self._spec.metric, 1)
         slots = self._executor.expect(sum(job.seconds for job in jobs) + later)
-        return jobs if slots == 1 else cut(kind, legs, self._spec.metric, slots)
+        jobs = jobs if slots == 1 else cut(kind, legs, self._spec.metric, slots)
+        return shortened(jobs) if self._lively else jobs
 
     def _run(self, stage: str, jobs: Sequence[Job], deliver: Deliver) -> None:
         """Run the jobs of a stage whose progress is the share of them done."""

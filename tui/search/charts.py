@@ -10,8 +10,8 @@ from optplay.tui.draw.chart import Chart, Series
 from optplay.tui.draw.scale import Axis
 
 
-def score_axis(results: SearchResults, scores: ArrayLike) -> Axis:
-    """Losses that span decades get a log axis, which stops short of those that blew up."""
+def score_axis(results: SearchResults, scores: ArrayLike, blown_up: float = 1e3) -> Axis:
+    """Losses that span decades get a log axis, which stops at `blown_up` times the median."""
     values = np.asarray(scores, float)
     values = values[np.isfinite(values)]
     data = results.info.data
@@ -20,8 +20,8 @@ def score_axis(results: SearchResults, scores: ArrayLike) -> Axis:
     if results.metric.measure != "loss":
         classes = bool(data and data.classes)
         return Axis(-1.0 if values.min() < -1 < values.max() else None, percent=classes)
-    least, middle, most = values.min(), np.sort(values)[len(values) // 2], values.max()
-    ceiling = 1e3 * abs(middle)
+    least, middle, most = np.sort(values)[[0, len(values) // 2, -1]].tolist()
+    ceiling = blown_up * abs(middle)
     log = most > 10 * abs(least) and (least >= 0 or most > 100 * -least)
     return Axis(high=ceiling if 0 < ceiling < most else None, log=bool(log))
 

@@ -3,10 +3,9 @@
 from pathlib import Path
 
 from optplay.scenarios.live.playhead import Playhead
-from optplay.scenarios.record_reader import RecordReader
+from optplay.scenarios.record_reader import RecordReader, fitting_together
 from optplay.scenarios.scenario import Cue
 from optplay.scenarios.search.events import Crowned, Scored, SearchEvent
-from optplay.scenarios.search.recording import fitting_together
 from optplay.scenarios.search.results import SearchResults
 
 MOST_AT_ONCE = 2_500  # scores taken in one tick, so that a long record never holds up a key

@@ -156,7 +156,8 @@ def _brackets(
     values = np.concatenate([np.asarray(each.y, float) for each in series])
     across = Axis(max(rungs[0].steps / 3, 1), max(rungs[-1].steps, 2), log=True)
     rules = [Rule(x=rung.steps) for rung in rungs[:-1]]
-    chart = Chart(series, across, score_axis(results, values), rules=rules, x_label="steps")
+    up = score_axis(results, values, blown_up=1e3 if results.info.data is None else 5)
+    chart = Chart(series, across, up, rules=rules, x_label="steps")
     entries = [
         (FAILED, "cut"),
         (TRIED, "going on"),
