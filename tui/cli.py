@@ -1,5 +1,7 @@
 """The `optplay` command: it finds the subcommand, and turns every failure into one line."""
 
+import atexit
+import gc
 import io
 import os
 import pkgutil
@@ -61,6 +63,9 @@ for module in pkgutil.iter_modules(commands.__path__, commands.__name__ + "."):
 def main() -> NoReturn:
     os.environ.update(ONE_THREAD)
     sys.stdout = sys.stdout or io.StringIO()  # None where the shell closed it
+    # Collecting among the imported modules, as they load and at exit, is an eighth of a short run.
+    gc.set_threshold(20_000)
+    atexit.register(gc.freeze)
     sys.exit(exit_status(sys.argv[1:]))
 
 

@@ -26,6 +26,7 @@ from optplay.tui.terminal.themes import DARK, LIGHT
 BYTES_PER_SECOND = 36_000
 # The first few frames soon after a key are its answer, and are not held to that rate.
 _REPLY_SECONDS, _REPLY_FRAMES = 0.1, 3
+_OPENING_BYTES = 40_000  # nor are those that first fill the screen
 _SIGNALS = [getattr(signal, n) for n in ("SIGINT", "SIGTERM", "SIGHUP") if hasattr(signal, n)]
 _HUNG_UP = 129
 _LAST_WORDS_SECONDS = 5.0
@@ -50,7 +51,7 @@ class TerminalApp(App[None]):
         self._link: Link | None = None
         self._mirror = Mirror(0, 0)
         self._next_frame_at = self._replying_until = 0.0
-        self._replies_left = 0
+        self._replies_left, self._bytes_sent = 0, 0
         self._frame_is_due = False
         self._old_handlers: dict[int, Any] = {}
         self.animation_level = "none"
@@ -200,7 +201,9 @@ class TerminalApp(App[None]):
         frame = f"{self._mirror.changes()}\x1b[{y + 1};{x + 1}H{QUESTION}"
         size, now = len(frame.encode(errors="replace")), time.monotonic()
         self._replies_left -= 1
-        if now > self._replying_until or self._replies_left <= 0:
+        self._bytes_sent += size
+        is_reply = now <= self._replying_until and self._replies_left > 0
+        if not is_reply and self._bytes_sent > _OPENING_BYTES:
             self._next_frame_at = now + size / BYTES_PER_SECOND
         self._link.sending(size)
         self._begin_update()

@@ -67,7 +67,9 @@ class LayerSignals:
 
     def __init__(self, stage: Stage, shape: LayerShape, sample: Sample) -> None:
         self.shape = shape
-        self._stage, self._sample = stage, sample
+        self._stage = stage
+        # Not the sample itself, whose network holds this: a cycle would keep large arrays alive.
+        self._theta, self._gradient, self._rows = sample.theta, sample.network.gradient, sample.rows
         self._inputs: list[Array] = []
         self._outputs: list[Array] = []
         self.gradient_by_time: list[Array] = []
@@ -81,7 +83,7 @@ class LayerSignals:
     def backward(self, dy: Array, memo: Any) -> Array:
         dx = self._stage.backward(dy, memo)
         at_input = dx if self.shape.activation else dy
-        self.gradient_by_time.insert(0, at_input[0] * self._sample.rows)
+        self.gradient_by_time.insert(0, at_input[0] * self._rows)
         return dx
 
     @cached_property
@@ -112,18 +114,18 @@ class LayerSignals:
     @cached_property
     def distinct(self) -> int:
         """Sorting by a random projection brings copies together, without comparing all pairs."""
-        block = self.shape.block.view(self._sample.theta)[0].astype(np.float64)
+        block = self.shape.block.view(self._theta)[0].astype(np.float64)
         block = block[np.argsort(block @ np.sin(np.arange(1, block.shape[1] + 1) ** 2))]
         gaps = np.linalg.norm(np.diff(block, axis=0), axis=1)
         return 1 + int(np.sum(~(gaps <= SAME_WEIGHTS * np.linalg.norm(block[1:], axis=1))))
 
     @property
     def weight_rms(self) -> float:
-        return rms(self.weights_in(self._sample.theta))
+        return rms(self.weights_in(self._theta))
 
     @property
     def weight_gradient_rms(self) -> float:
-        return rms(self.weights_in(self._sample.network.gradient))
+        return rms(self.weights_in(self._gradient))
 
     def weights_in(self, flat: Array) -> Array:
         """This layer's weights, recurrent ones included, within a (1, n) buffer."""
