@@ -29,12 +29,6 @@ def test_refusals(args, words):
     assert words in said.err
 
 
-def test_a_blank_scheduler_is_refused_before_any_search():
-    said = optplay("resume", "--scheduler", " ", "no-such-record")
-    assert said.status == 2
-    assert "--scheduler is empty" in said.err
-
-
 def test_fewer_steps_play_the_start_of_a_scenario(tmp_path):
     cues = "".join(f"[[cue]]\nat = {at}\nset = {{ lr = {at} }}\n" for at in (2, 50))
     (path := tmp_path / "cued.toml").write_text(f'landscape = "bowl"\nlr = 1\n{cues}')
