@@ -37,7 +37,7 @@ class Activation(Method):
 @lru_cache(maxsize=16)
 def _zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
     """NumPy's maximum is three times as fast against an array as against the number 0."""
-    return np.zeros(shape, dtype)
+    return np.zeros(shape if math.prod(shape) < 2**17 else shape[-2:], dtype)
 
 
 def logistic(z: Array) -> Array:
@@ -100,7 +100,7 @@ class ReLU(Activation):
     paper = "Nair and Hinton 2010, Rectified linear units improve restricted Boltzmann machines"
 
     def apply(self, z: Array) -> Array:
-        return np.maximum(z, _zeros(z.shape[-2:], z.dtype))
+        return np.maximum(z, _zeros(z.shape, z.dtype))
 
     def slope(self, z: Array, h: Array) -> Array:
         return z > 0
