@@ -1,11 +1,13 @@
 """Time the table reader beside pandas.read_csv: python benchmarks/tables.py [ROWS]
 
 pandas is told the separator and the decimal mark; optplay works them out, types every column and
-encodes the categories. Each figure is the best of five, in processor time, after imports.
+encodes the categories. Each figure is the best of five, by the clock: first after imports, then as
+whole processes.
 """
 
 import csv
 import os
+import subprocess
 import sys
 import tempfile
 import time
@@ -50,26 +52,38 @@ def best_time(read: Callable[[], object], path: Path) -> float:
     times = []
     for repeat in range(REPEATS):
         os.utime(path, (repeat, repeat))  # or optplay would answer from its cache
-        start = time.process_time()
+        start = time.perf_counter()
         read()
-        times.append(time.process_time() - start)
+        times.append(time.perf_counter() - start)
     return min(times)
+
+
+def in_a_process(code: str) -> Callable[[], object]:
+    return partial(subprocess.run, [sys.executable, "-c", code], check=True)
 
 
 def main() -> None:
     rows = int(sys.argv[1]) if len(sys.argv) > 1 else 100_000
-    print(
-        f"{f'{rows:,} rows, {COLUMNS} columns':28}{'MB':>6}{'pandas':>9}{'optplay':>9}{'ratio':>7}"
-    )
+    print(f"{f'{rows:,} rows, {COLUMNS} columns':28}{'MB':>6}", end="")
+    print(f"{'pandas':>9}{'optplay':>9}{'ratio':>7}" * 2)
     with tempfile.TemporaryDirectory() as folder:
         for number, (name, frame, options) in enumerate(tables(rows)):
             path = Path(folder, f"{number}.csv")
             frame.to_csv(path, index=False, **options)
             hints = {key: options[key] for key in ("sep", "decimal") if key in options}
-            theirs = best_time(partial(pd.read_csv, path, **hints), path)
-            ours = best_time(partial(TableFile(path, "x0").samples, 0), path)
-            size = path.stat().st_size / 1e6
-            print(f"{name:28}{size:6.1f}{theirs:8.3f}s{ours:8.3f}s{ours / theirs:7.2f}")
+            loaded = partial(pd.read_csv, path, **hints), partial(TableFile(path, "x0").samples, 0)
+            fresh = (
+                in_a_process(f"import pandas; pandas.read_csv({str(path)!r}, **{hints})"),
+                in_a_process(
+                    f"from {TableFile.__module__} import TableFile; from pathlib import Path;"
+                    f"TableFile(Path({str(path)!r}), 'x0').samples(0)"
+                ),
+            )
+            print(f"{name:28}{path.stat().st_size / 1e6:6.1f}", end="")
+            for readers in (loaded, fresh):
+                theirs, ours = (best_time(read, path) for read in readers)
+                print(f"{theirs:8.3f}s{ours:8.3f}s{ours / theirs:7.2f}", end="")
+            print()
 
 
 if __name__ == "__main__":

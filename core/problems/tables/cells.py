@@ -17,7 +17,7 @@ SPACES, WIDE_SPACES, NO_SEPARATOR = " ", "  ", "\n"
 NEWLINE, QUOTE, ESCAPE = b'\n"\x1b'
 CELL_BYTES = 248  # only prose is longer, and its start is enough to tell it apart
 BLOCK_BYTES = 1 << 18
-TILE_ROWS, TILE_COLUMNS = 4096, 20
+TILE_ROWS, TILE_COLUMNS = 32768, 10
 ROW_BYTES = 1 << 23
 KEEP_FIRST = np.tri(CELL_BYTES + 1, CELL_BYTES, -1, dtype=np.uint8) * np.uint8(255)
 
@@ -51,15 +51,13 @@ class Grid:
         characters(found)[:] &= KEEP_FIRST[:, :width].take(length, axis=0)
         return found.view(f"S{width}")
 
-    def columns(self, count: int) -> Iterator[Array]:
-        """The first columns, gathered a tile at a time so that the text is read from the cache."""
+    def columns(self, indices: range) -> Iterator[Array]:
+        """A few columns, gathered a tile at a time so that the text is read from the cache."""
         bands = [
             self.select(slice(at, at + TILE_ROWS)) for at in range(0, len(self.first), TILE_ROWS)
         ]
-        for first in range(0, count, TILE_COLUMNS):
-            indices = range(count)[first : first + TILE_COLUMNS]
-            tiles = [[band.column(index) for index in indices] for band in bands]
-            yield from map(np.concatenate, zip(*tiles, strict=True))
+        tiles = [[band.column(index) for index in indices] for band in bands]
+        return map(np.concatenate, zip(*tiles, strict=True))
 
 
 def characters(cells: Array) -> Array:

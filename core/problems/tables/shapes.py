@@ -54,7 +54,7 @@ def shapes_of(cells: Array) -> tuple[Array, Array]:
     heads = cells.astype(f"S{min(cells.itemsize, SHAPE_BYTES)}")
     codes = characters(heads)
     figures = codes - np.uint8(ord("0"))
-    figures *= figures < 10
+    figures *= (figures < 10).view(np.uint8)
     codes -= figures
     shapes, index = distinct(heads)
     return np.frombuffer(shapes.tobytes().lower(), shapes.dtype), index
@@ -89,6 +89,7 @@ def is_date(shape: bytes) -> bool:
     return bool(DATE.fullmatch(tidy(shape)))
 
 
+@lru_cache(maxsize=4096)
 def sort_of(cell: str) -> Literal["missing", "value", "word"]:
     """Whether one cell is missing, a number or a date, or anything else."""
     shape = re.sub(b"[1-9]", b"0", cell.encode().lower())

@@ -1,19 +1,24 @@
 """A file as a table of typed columns, before any is chosen as the target."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import lru_cache
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from optplay.core.arrays import Array
 from optplay.core.errors import quoted
+from optplay.core.problems.tables.cells import TILE_COLUMNS
 from optplay.core.problems.tables.kinds import Kind, holds_numbers, judge_numbers, judge_words
 from optplay.core.problems.tables.layout import Layout, read_layout
 from optplay.core.problems.tables.shapes import Mark, is_number, sort_of
 from optplay.core.problems.tables.text import stamp, tidy
 from optplay.core.problems.tables.values import Cells, Numbers
+
+THREADS = 2
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,10 +54,16 @@ def _read_table(path: Path, _stamp: object, decimal: Mark | None, header: bool |
     layout = read_layout(path, header)
     names = column_names(layout)
     mark = decimal or usual_mark(layout)
-    columns = [
-        _read_column(layout, index, names[index], Cells(cells), mark, bool(decimal))
-        for index, cells in enumerate(layout.grid.columns(layout.width))
-    ]
+
+    def read_some(first: int) -> list[TableColumn]:
+        indices = range(layout.width)[first : first + TILE_COLUMNS]
+        return [
+            _read_column(layout, index, names[index], Cells(cells), mark, bool(decimal))
+            for index, cells in zip(indices, layout.grid.columns(indices), strict=True)
+        ]
+
+    with ThreadPoolExecutor(THREADS) as pool:  # NumPy lets go of the interpreter as it works
+        columns = list(chain(*pool.map(read_some, range(0, layout.width, TILE_COLUMNS))))
     while len(columns) > 1 and columns[-1].kind == "empty" and is_unnamed(layout, len(columns) - 1):
         columns.pop()  # left by a separator at the end of each line
     return Table(
