@@ -1,4 +1,4 @@
-"""optplay's engine alone, logging and validating, for its steady-state speed."""
+"""optplay's engine alone, logging and validating, on each core, for its steady-state speed."""
 
 import sys
 import time
@@ -14,9 +14,17 @@ from optplay.core.train.scoring import score
 _, sizes, steps, rates = job.read()
 table = {"dataset": Path(sys.argv[1]).stem, "hidden": sizes[1:-1], "steps": steps}
 runs = [resolve(table | {"lr": rate, "eval_every": steps // job.VALIDATIONS}) for rate in rates]
-began = time.perf_counter()
-engine = Engine([Plan(run) for run in runs])
-engine.finish()
-seconds = time.perf_counter() - began
-scores = score(runs, [state and state.model for state in engine.states()], "val")
-job.report([(each.loss, each.score) for each in scores if each.loss is not None], seconds)
+
+
+def train(part):
+    own = runs[part :: job.CORES]
+    engine = Engine([Plan(run) for run in own])
+    engine.finish()
+    scores = score(own, [state and state.model for state in engine.states()], "val")
+    return [(each.loss, each.score) for each in scores if each.loss is not None]
+
+
+if __name__ == "__main__":
+    began = time.perf_counter()
+    parts = job.over_cores(train, range(min(job.CORES, len(runs))))
+    job.report([outcome for part in parts for outcome in part], time.perf_counter() - began)
