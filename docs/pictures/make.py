@@ -23,7 +23,7 @@ SCENES = {
         "--init normal --set init.std=0.03",
         [("▶", "ev"), ("x try", "x"), ("▶", "e"), ("■ done", "N")],
     ),
-    "search": ("--dataset digits --optimizer sgd --steps 400", [("▶", "g"), ("Winner", "vv")]),
+    "search": ("--dataset digits --optimizer sgd --lr 0.1", [("▶", "g"), ("Winner", "vv")]),
 }
 
 

@@ -174,7 +174,7 @@ def default_space(setup: Settings, others: tuple[Method, ...] = ()) -> Table:
     rates = [setup.lr] if setup.lr else [each.typical_lr for each in optimizers]
     # A steep landscape needs rates far below those that networks take.
     below = 100 if setup.lr or isinstance(problem, Learning) else 1000
-    above = 10 if setup.lr else 30  # a rate that works is seldom far below those that diverge
+    above = 5 if setup.lr else 30  # a rate that works is seldom far below those that diverge
     low, high = (float(f"{x:.1g}") for x in (min(rates) / below, min(max(rates) * above, 1e299)))
     space = {"lr": _range(Span(max(low, 1e-300), high, log=True))}
     spans = [(name, param.search) for name, param in setup.optimizer.params.items()]
