@@ -12,8 +12,6 @@ from optplay.scenarios.results import RunResult
 from optplay.tui.draw.chart import Band, Chart, Rule, Series
 from optplay.tui.draw.scale import Axis
 
-AXES = ("steps", "epochs", "seconds")
-
 
 @dataclass(frozen=True)
 class CurveStyle:

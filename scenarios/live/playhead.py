@@ -56,6 +56,11 @@ class Playhead:
         waiting = self.cues_played < len(self.cues) or self._hold > 0
         return over and self.step >= ready and not waiting
 
+    def caption(self, before_any: str = "") -> str:
+        """The last thing that a cue has said."""
+        played = self.cues[: self.cues_played]
+        return next((cue.say for cue in reversed(played) if cue.say is not None), before_any)
+
     def play(self) -> None:
         self.playing, self.rewound, self._hold = True, False, 0.0
 

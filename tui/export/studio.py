@@ -55,7 +55,7 @@ class Studio:
                     cast.add(seconds, await _screen(pilot, player), whole)
                     played = playhead.cues_played
                     self.show("recording", playhead.step / max(playhead.steps, 1))
-                last_words = self.subject.scenario.try_next or _caption(player)
+                last_words = self.subject.scenario.try_next or playhead.caption()
                 return cast.text(seconds + _time_to_read(last_words))
 
         return asyncio.run(film())
@@ -84,7 +84,7 @@ def _moments(player: Player, frame: float) -> Iterator[float]:
     yield seconds
     while not player.is_finished:
         if not playhead.playing:
-            seconds += _time_to_read(_caption(player))
+            seconds += _time_to_read(playhead.caption())
         if not playhead.playing or seconds - moved_at >= LONGEST_STILL:
             playhead.play()
         before = playhead.step, playhead.cues_played
@@ -93,11 +93,6 @@ def _moments(player: Player, frame: float) -> Iterator[float]:
         if (playhead.step, playhead.cues_played) != before or player.is_finished:
             moved_at = seconds
             yield seconds
-
-
-def _caption(player: Player) -> str:
-    played = player.playhead.cues[: player.playhead.cues_played]
-    return next((cue.say for cue in reversed(played) if cue.say is not None), "")
 
 
 def _time_to_read(text: str) -> float:

@@ -8,7 +8,8 @@ import numpy as np
 from textual import events
 from textual.binding import Binding, BindingType
 
-from optplay.tui.curves import AXES, CurveStyle, along_axis, loss_chart
+from optplay.scenarios.scenario import AXES
+from optplay.tui.curves import CurveStyle, along_axis, loss_chart
 from optplay.tui.draw.cells import Cells
 from optplay.tui.draw.chart import Chart, Rule
 from optplay.tui.draw.palette import Look

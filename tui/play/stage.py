@@ -277,9 +277,8 @@ class Stage(PlayingTab):
         self._sought = step if step > self.feed.ready else 0
         self._seen = max(self._seen, playhead.step)
         playhead.rewound = playhead.step < self._seen
-        said = [cue.say for cue in playhead.cues[: playhead.cues_played] if cue.say is not None]
         if self.script:
-            self.say(said[-1] if said else self.script.question)
+            self.say(playhead.caption(self.script.question))
         self.redraw()
         self.wake()
 

@@ -279,8 +279,7 @@ class SearchTab(SearchStage, can_focus=True):
         if self.feed:
             playhead = self.feed.playhead
             self.feed.seek(playhead.step + by)
-            said = [cue.say for cue in playhead.cues[: playhead.cues_played] if cue.say is not None]
-            self.say(said[-1] if said else self.feed.results.scenario.question)
+            self.say(playhead.caption(self.feed.results.scenario.question))
             self.redraw()
 
     def action_scrub(self, by: int) -> None:
