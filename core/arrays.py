@@ -34,14 +34,19 @@ class PerRun(NDArrayOperatorsMixin):
             return PerRun(_float_power(*numbers).astype(np.float64))
         return PerRun(ufunc(*numbers))
 
+    def __mul__(self, other: Any) -> Any:
+        # Every optimizer scales lr at each step, and the way through NumPy is slow.
+        return PerRun(self.values * other) if type(other) is float else super().__mul__(other)
+
     def like(self, array: Array) -> Array:
         """These values shaped and typed to combine with `array`."""
-        return self.values.astype(array.dtype).reshape((-1,) + (1,) * (array.ndim - 1))
+        return self.values.astype(array.dtype)[_ALONG_RUNS[array.ndim]]
 
     def __bool__(self) -> bool:
         return bool(self.values.any())
 
 
+_ALONG_RUNS = [(..., *[None] * (ndim - 1)) for ndim in range(6)]
 _float_power = np.frompyfunc(pow, 2, 1)
 
 

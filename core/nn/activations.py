@@ -103,7 +103,7 @@ class ReLU(Activation):
         return np.maximum(z, _zeros(z.shape, z.dtype))
 
     def slope(self, z: Array, h: Array) -> Array:
-        return z > 0
+        return (z > 0).astype(z.dtype)
 
 
 class LeakyReLU(Activation):

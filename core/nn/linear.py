@@ -19,21 +19,34 @@ class Linear:
         self.inputs = inputs
         self.first = first  # nothing before this stage needs a gradient
         self._transposed = block[:, :, :inputs].mT
-        self._ones = np.empty((0, 0, 0))
+        self._buffers: dict[tuple[int, ...], tuple[Array, Array]] = {}
 
     def forward(self, x: Array, training: bool) -> tuple[Array, Any]:
-        x = self._with_ones(x)
+        x = self._with_ones(x, training)
         return self.block @ x, x
 
     def backward(self, dy: Array, memo: Any) -> Array:
         np.matmul(dy, memo.mT, out=self.gradient)
         return dy if self.first else self._transposed @ dy
 
-    def _with_ones(self, x: Array) -> Array:
-        if self._ones.shape[::2] != x.shape[::2]:
-            rows = self.block.shape[2] - self.inputs
-            self._ones = np.ones((len(x), rows, x.shape[2]), x.dtype)
-        return np.concatenate((x, self._ones), axis=1)
+    def new_input(self, runs: int, batch: int) -> tuple[Array, Array]:
+        """An input that `forward` takes as it is, and the room in it above the constant 1."""
+        x = np.empty((runs, self.block.shape[2], batch), self.block.dtype)
+        x[:, self.inputs :] = 1
+        return x, x[:, : self.inputs]
+
+    def _with_ones(self, x: Array, training: bool) -> Array:
+        """x above a row of ones, in a buffer that the next training pass may overwrite."""
+        shape = x.shape
+        if shape[1] == self.block.shape[2]:
+            return x
+        if not (buffer := self._buffers.get(shape)):
+            buffer = self.new_input(shape[0], shape[2])
+            if training:
+                self._buffers[shape] = buffer
+        whole, room = buffer
+        room[...] = x
+        return whole
 
 
 class WeightNormLinear(Linear):
@@ -46,7 +59,7 @@ class WeightNormLinear(Linear):
         self.v = self.block[:, :, : self.inputs]
 
     def forward(self, x: Array, training: bool) -> tuple[Array, Any]:
-        x = self._with_ones(x)
+        x = self._with_ones(x, training)
         norm = np.sqrt(np.vecdot(self.v, self.v))[:, :, None]
         effective = self.block.copy()
         effective[:, :, : self.inputs] *= self.length / norm

@@ -18,11 +18,13 @@ class Network:
         self.shape = shape
         self.gradient = np.zeros_like(theta)
         self.layers: list[list[Stage]] = []  # callers may append stages, such as dropout
+        self.linears: list[Linear] = []
         unit = 0
         for layer in shape.layers:
             first = not self.layers and not shape.recurrent
             block = layer.block
             linear = Linear(block.view(theta), block.view(self.gradient), layer.inputs, first)
+            self.linears.append(linear)
             if layer.activation is None:
                 self.layers.append([linear])
                 continue
@@ -35,7 +37,7 @@ class Network:
             unit += layer.units
 
     def forward(self, x: Array, training: bool) -> tuple[Array, Any]:
-        """(runs, outputs, batch) outputs, and a memo for `backward`.
+        """(runs, outputs, batch) outputs, and a memo for `backward`, good until the next pass.
 
         x is (runs or 1, inputs, batch), or (runs or 1, time, inputs, batch) for a sequence.
         """

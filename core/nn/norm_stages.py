@@ -1,5 +1,6 @@
 """The arithmetic of normalization, forwards and backwards. Signals are (runs, units, batch)."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -9,12 +10,16 @@ from optplay.core.arrays import Array
 UNITS, BATCH = 1, 2
 
 
+@lru_cache(maxsize=64)
+def _column(count: int, value: float, dtype: np.dtype[Any]) -> Array:
+    return np.full((count, 1), value, dtype)
+
+
 def mean(x: Array, axis: int) -> Array:
     """The mean along one axis, kept as length 1. A product is faster here than np.mean."""
     count = x.shape[axis]
-    if axis == BATCH:
-        return x @ np.full((count, 1), 1 / count, x.dtype)
-    return np.full((1, count), 1 / count, x.dtype) @ x
+    shares = _column(count, 1 / count, x.dtype)
+    return x @ shares if axis == BATCH else shares.T @ x
 
 
 class Standardize:
@@ -80,7 +85,7 @@ class Rescale:
     def backward(self, dy: Array, memo: Any) -> Array:
         np.vecdot(dy, memo, out=self.gamma_gradient[:, :, 0])
         if self.shift:
-            np.matmul(dy, np.ones((dy.shape[BATCH], 1), dy.dtype), out=self.shift[1])
+            np.matmul(dy, _column(dy.shape[BATCH], 1, dy.dtype), out=self.shift[1])
         dy *= self.gamma
         return dy
 

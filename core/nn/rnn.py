@@ -18,13 +18,13 @@ class RNN(Network):
         x = np.broadcast_to(x, (runs, *x.shape[1:]))
         states = [np.zeros((runs, units, batch), x.dtype) for units in self.shape.hidden]
         layers = [_cell_and_dropout(layer) for layer in self.layers[:-1]]
-        widths = [layer.inputs for layer in self.shape.layers]
         tapes = []
         for t in range(x.shape[1]):
             signal = x[:, t]
             for depth, (cell, dropout) in enumerate(layers):
-                stacked = np.empty((runs, widths[depth], batch), x.dtype)
-                np.concatenate((states[depth], signal), axis=1, out=stacked)
+                # Each time step needs an input of its own, for the way back.
+                stacked, room = self.linears[depth].new_input(runs, batch)
+                np.concatenate((states[depth], signal), axis=1, out=room)
                 states[depth], cell_tape = run_forward(cell, stacked, training)
                 signal, dropout_tape = run_forward(dropout, states[depth], training)
                 if training:

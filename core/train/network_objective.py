@@ -9,7 +9,7 @@ import numpy as np
 from optplay.core.arrays import Array, per_run
 from optplay.core.nn.architecture import Architecture
 from optplay.core.nn.dropout import Dropout
-from optplay.core.nn.losses import CrossEntropy, Loss, SquaredError
+from optplay.core.nn.losses import CrossEntropy, Loss, Memo, SquaredError
 from optplay.core.nn.mlp import MLP
 from optplay.core.nn.network import Network
 from optplay.core.nn.rnn import RNN
@@ -96,20 +96,21 @@ class NetworkObjective:
         x, y = rows_last(inputs.take(rows, axis=0)), labels[rows]
         batch_weight = np.add.reduceat(self.loss.row_weights(y), edges[:-1], axis=1)
         target, share = self.loss.targets(y, batch_weight.repeat(np.diff(edges), axis=1))
-        outputs: list[Array] = []
-        self._seen = (outputs, y, edges, batch_weight)
+        memos: list[Memo] = []
+        self._seen = (memos, y, edges, batch_weight)
 
-        network, loss_gradient = self.network, self.loss.gradient
+        network, loss = self.network, self.loss
         for step, (first, last) in enumerate(pairwise(edges), start):
             batch = x[..., first:last]
             for streams in self._noisy:
                 streams.seek(step)
             if self.augment:
                 batch = self._augmented(batch, rows[:, first:last])
-            z, memo = network.forward(batch, True)
-            outputs.append(z)
-            dz = loss_gradient(z, target[..., first:last], share[..., first:last])
-            g = network.backward(dz, memo)
+            z, tape = network.forward(batch, True)
+            output, memo = loss.forward(z)
+            memos.append(memo)
+            dz = loss.backward(output, memo, target[..., first:last], share[..., first:last])
+            g = network.backward(dz, tape)
             if self.l2:
                 g += self.theta * self._is_weight * self.l2
             if self.l1:
@@ -128,11 +129,12 @@ class NetworkObjective:
 
     def trace(self) -> tuple[Array, Array | None]:
         """Losses are worked out here for the whole stride, which keeps them out of the loop."""
-        outputs, y, edges, batch_weight = self._seen
-        y = y[:, : edges[len(outputs)]]
-        losses = self.loss.per_row(np.concatenate(outputs, axis=2), y) * self.loss.row_weights(y)
-        totals = np.add.reduceat(losses, edges[: len(outputs)], axis=1)
-        return totals / batch_weight[:, : len(outputs)], None
+        memos, y, edges, batch_weight = self._seen
+        y = y[:, : edges[len(memos)]]
+        joined = tuple(np.concatenate(parts, axis=-1) for parts in zip(*memos, strict=True))
+        losses = self.loss.from_memo(joined, y) * self.loss.row_weights(y)
+        totals = np.add.reduceat(losses, edges[: len(memos)], axis=1)
+        return totals / batch_weight[:, : len(memos)], None
 
     def evaluate(self, part: PartName) -> Scores:
         x, y = typed_part(self.data, part, self.theta.dtype)

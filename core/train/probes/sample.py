@@ -46,7 +46,9 @@ class Sample:
     def gradient(self) -> Array:
         """The (n,) gradient of the mean loss, without penalties, at whatever `theta` holds."""
         z, memo = self.network.forward(self._x, True)
-        return self.network.backward(self._loss.gradient(z, *self._targets), memo)[0].copy()
+        return self.network.backward(
+            self._loss.backward(*self._loss.forward(z), *self._targets), memo
+        )[0].copy()
 
 
 def current_rate(settings: Settings, state: RunState) -> float:
