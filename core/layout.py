@@ -1,13 +1,13 @@
 """Where each weight matrix and bias lies in a run's one flat vector of parameters."""
 
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from optplay.core.arrays import Array
 
 
-@dataclass(frozen=True)
-class Tensor:
+class Tensor(Struct, frozen=True):
     """Some columns of a (rows, stride) block. A layer's weights and bias share one block."""
 
     name: str

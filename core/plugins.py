@@ -2,19 +2,19 @@
 
 import sys
 import traceback
-from dataclasses import dataclass
 from importlib.util import decode_source
 from inspect import signature
 from pathlib import Path
 from types import ModuleType
+
+from msgspec import Struct
 
 from optplay.core.catalog import HOMES, methods
 from optplay.core.errors import InputError
 from optplay.core.method import REGISTRY, Method
 
 
-@dataclass(frozen=True)
-class Plugin:
+class Plugin(Struct, frozen=True):
     """It carries its source, so that a worker on another machine needs no copy of the file."""
 
     path: str

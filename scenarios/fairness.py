@@ -2,8 +2,8 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from optplay.scenarios.results import RunResult, median
@@ -39,8 +39,7 @@ def fair_race(scenario: Scenario) -> Scenario:
     return replace(scenario, settings=settings, runs=runs, cues=(), expects=())
 
 
-@dataclass(frozen=True)
-class Verdict:
+class Verdict(Struct, frozen=True):
     leaders: list[str]  # the best run, then those that the seeds do not separate from it
     sentence: str
 

@@ -1,11 +1,11 @@
 """From a scenario to the plans of its runs: checked, tuned, scripted, and one for each seed."""
 
 import math
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from msgspec import structs
+from msgspec import Struct, structs
+from msgspec.structs import replace
 
 from optplay.core import limits
 from optplay.core.errors import SettingError, quoted
@@ -23,8 +23,7 @@ if TYPE_CHECKING:
     from optplay.core.problems.data import Data
 
 
-@dataclass(frozen=True)
-class Entrant:
+class Entrant(Struct, frozen=True):
     """One run with one seed."""
 
     label: str

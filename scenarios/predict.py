@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from optplay.core.arrays import Array
 from optplay.core.catalog import choose
@@ -37,8 +38,7 @@ if TYPE_CHECKING:
     from optplay.scenarios.search.results import SearchResults
 
 
-@dataclass(frozen=True)
-class Predictions:
+class Predictions(Struct, frozen=True):
     """An answer for each row, in order. A row that overflows the network gets None or NaN."""
 
     values: Array  # (rows,): class names, or numbers in the target's own units

@@ -1,10 +1,10 @@
 """The loss chart of a race, the same in the app and in the plain report."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+from msgspec import Struct
 
 from optplay.core.arrays import Array
 from optplay.core.optim.average import weighted_average
@@ -13,8 +13,7 @@ from optplay.tui.draw.chart import Band, Chart, Rule, Series
 from optplay.tui.draw.scale import Axis
 
 
-@dataclass(frozen=True)
-class CurveStyle:
+class CurveStyle(Struct, frozen=True):
     log: bool = True
     smoothing: float | None = None  # β; by default mini-batch losses get some, and others none
     axis: str = "steps"

@@ -1,8 +1,9 @@
 """What `list` and `explain` say, read from the declarations. The app and the manual use it too."""
 
 import inspect
-from dataclasses import dataclass, field
 from typing import Any
+
+from msgspec import Struct, field
 
 from optplay.core.catalog import HOMES, methods
 from optplay.core.errors import InputError, quoted, suggestion
@@ -28,8 +29,7 @@ PLURALS = {
 _ALSO_CALLED = {"inits": "init", "lessons": "scenario", "preprocessing": "preprocess"}
 
 
-@dataclass(frozen=True)
-class Page:
+class Page(Struct, frozen=True):
     kind: str
     name: str
     idea: str

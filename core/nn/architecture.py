@@ -1,10 +1,10 @@
 """A network's shape: its layers, where their parameters lie, and their starting values."""
 
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from optplay.core.arrays import Array
 from optplay.core.layout import Tensor
@@ -14,8 +14,7 @@ from optplay.core.nn.norms import LayerNorm, Norm
 from optplay.core.streams import Use, generator
 
 
-@dataclass(frozen=True)
-class LayerShape:
+class LayerShape(Struct, frozen=True):
     name: str  # "hidden1", "hidden2", ..., "output"
     activation: Activation | None  # None in the output layer
     inputs: int  # in a recurrent layer, its own units come first among them
@@ -27,8 +26,7 @@ class LayerShape:
         return self.block.rows
 
 
-@dataclass(frozen=True)
-class Architecture:
+class Architecture(Struct, frozen=True, dict=True):
     inputs: int
     hidden: tuple[int, ...]
     outputs: int

@@ -1,9 +1,9 @@
 """The norms that a hidden layer can have, and where in the layer each one goes."""
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from msgspec import Struct
 
 from optplay.core.arrays import Array
 from optplay.core.errors import SettingError
@@ -17,8 +17,7 @@ from optplay.core.params import param
 _EPS = "Added to the variance, so that nothing is divided by 0."
 
 
-@dataclass(frozen=True)
-class Parts:
+class Parts(Struct, frozen=True):
     """What a hidden layer is assembled from."""
 
     linear: Linear

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
 import numpy as np
+from msgspec import Struct
 
 from optplay.core import limits
 from optplay.core.arrays import Array
@@ -20,8 +20,7 @@ from optplay.core.problems.splits import split_rows
 UNEVEN_RATIO = 1.5  # of the largest class to the smallest
 
 
-@dataclass(frozen=True, eq=False)
-class Part:
+class Part(Struct, frozen=True, eq=False):
     """Its arrays are read-only, as every run on this data shares them."""
 
     x: Array  # (rows, inputs) or (rows, time, inputs), float64
@@ -33,8 +32,7 @@ class Part:
             array.flags.writeable = False
 
 
-@dataclass(frozen=True, eq=False)
-class Data:
+class Data(Struct, frozen=True, eq=False, dict=True):
     samples: Samples
     train: Part
     val: Part

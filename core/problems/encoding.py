@@ -1,9 +1,9 @@
 """Turning one column into numbers: filling gaps, and giving each category an indicator."""
 
-from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from msgspec import Struct
 
 from optplay.core.arrays import Array
 from optplay.core.errors import InputError, quoted
@@ -11,8 +11,7 @@ from optplay.core.problems.moments import quantiles
 from optplay.core.problems.samples import Column
 
 
-@dataclass(frozen=True)
-class Feature:
+class Feature(Struct, frozen=True):
     """What the training rows said about one column."""
 
     name: str

@@ -2,10 +2,11 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, dataclass
 from typing import Self
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import asdict
 
 from optplay.core import limits
 from optplay.core.arrays import Array
@@ -15,8 +16,7 @@ from optplay.core.problems.preprocessors import Affine
 from optplay.core.problems.samples import Column
 
 
-@dataclass(frozen=True, eq=False)
-class Pipeline:
+class Pipeline(Struct, frozen=True, eq=False):
     features: tuple[Feature, ...]
     affine: Affine  # for sequences, over one time step's channels
     target_name: str
@@ -59,9 +59,10 @@ class Pipeline:
 
     def to_arrays(self) -> dict[str, Array]:
         """For np.savez, with no pickle. Every key starts with "pipeline."."""
-        fields = vars(self) | {"features": [asdict(feature) for feature in self.features]}
+        fields = asdict(self)
+        fields["features"] = [asdict(feature) for feature in self.features]
         arrays = {
-            key: array for key, array in vars(fields.pop("affine")).items() if array is not None
+            key: array for key, array in asdict(fields.pop("affine")).items() if array is not None
         }
         arrays["fields"] = np.array(json.dumps(fields))
         return {f"pipeline.{key}": array for key, array in arrays.items()}

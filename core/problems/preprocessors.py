@@ -1,8 +1,8 @@
 """Ways to scale features. Each is fitted on the training rows and gives a fixed affine map."""
 
-from dataclasses import dataclass, replace
-
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from optplay.core.arrays import Array
 from optplay.core.errors import SettingError
@@ -20,8 +20,7 @@ EFFICIENT_BACKPROP = "LeCun, Bottou, Orr and Müller 1998, Efficient BackProp"
 DROPS = "A feature with no spread is dropped, where scikit-learn keeps it."
 
 
-@dataclass(frozen=True, eq=False)
-class Affine:
+class Affine(Struct, frozen=True, eq=False):
     """x -> ((x[..., kept] - shift) / scale) @ matrix"""
 
     kept: Array  # indices of the columns used

@@ -1,15 +1,15 @@
 """Rows as a dataset or a table gives them, before any split, encoding or scaling."""
 
-from dataclasses import dataclass
 from typing import Literal, TypeAlias
+
+from msgspec import Struct
 
 from optplay.core.arrays import Array
 
 TaskName: TypeAlias = Literal["classification", "regression"]
 
 
-@dataclass(frozen=True, eq=False)
-class Column:
+class Column(Struct, frozen=True, eq=False):
     """One column. With `categories`, each value is an index into them. NaN means missing."""
 
     name: str
@@ -17,8 +17,7 @@ class Column:
     categories: tuple[str, ...] | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Samples:
+class Samples(Struct, frozen=True, eq=False):
     features: tuple[Column, ...]
     target: Column  # never missing; it has categories exactly when the task is classification
     notes: tuple[str, ...] = ()  # what was left out, dropped or assumed, a sentence each

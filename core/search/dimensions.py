@@ -3,11 +3,11 @@
 import json
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
+from msgspec import Struct
 
 from optplay.core.arrays import Array
 from optplay.core.errors import SettingError, quoted, suggestion
@@ -25,8 +25,7 @@ def is_number(value: object) -> bool:
     return isinstance(value, Real) and not isinstance(value, bool)
 
 
-@dataclass(frozen=True)
-class Range:
+class Range(Struct, frozen=True):
     key: str
     low: float
     high: float
@@ -78,8 +77,7 @@ class Range:
         return list(dict.fromkeys([self.low, *tidy, self.high]))
 
 
-@dataclass(frozen=True)
-class Choice:
+class Choice(Struct, frozen=True):
     key: str
     options: tuple[Any, ...]
 

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
-from dataclasses import dataclass
 from itertools import product
 from typing import Any, Self
 
 import numpy as np
+from msgspec import Struct
 
 from optplay.core import limits
 from optplay.core.arrays import Array
@@ -16,8 +16,7 @@ from optplay.core.search.dimensions import RANGE_KEYS, Dimension, identity, read
 from optplay.core.search.trial import Params
 
 
-@dataclass(frozen=True)
-class Space:
+class Space(Struct, frozen=True):
     dimensions: tuple[Dimension, ...]
     applies: Callable[[str, Params], bool] | None = None
 

@@ -11,10 +11,10 @@ a new search the same costs brings it to the same state.
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
+from msgspec import Struct
 
 from optplay.core import limits
 from optplay.core.errors import SettingError
@@ -27,8 +27,7 @@ from optplay.core.search.views import PointsView, View, thinned
 TRIALS = Param(None, "How many settings to try.", int, least=1, limit=limits.TRIALS)
 
 
-@dataclass(frozen=True)
-class Job:
+class Job(Struct, frozen=True):
     """What a strategy is asked to search, and with how much."""
 
     space: Space

@@ -1,7 +1,8 @@
 """One run's settings, checked and with every default filled in."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, TypeAlias
+
+from msgspec import Struct
 
 from optplay.core.nn.architecture import Architecture
 from optplay.core.nn.initializers import Initializer
@@ -20,8 +21,7 @@ if TYPE_CHECKING:
 Source: TypeAlias = "Dataset | TableFile | ArraySource"
 
 
-@dataclass(frozen=True)
-class Surface:
+class Surface(Struct, frozen=True):
     """A landscape or a formula, and where on it to start."""
 
     landscape: "Landscape"
@@ -37,8 +37,7 @@ class Surface:
         return {"landscape": landscape.to_table(), "start": start}
 
 
-@dataclass(frozen=True)
-class Rows:
+class Rows(Struct, frozen=True):
     """Where rows come from, and how they are split and scaled."""
 
     key: str  # "dataset", "file" or "arrays"
@@ -67,8 +66,7 @@ class Rows:
         return table | {"preprocess": self.preprocess.to_table()}
 
 
-@dataclass(frozen=True)
-class Learning:
+class Learning(Struct, frozen=True):
     """A network on data, with the settings that only such a problem has."""
 
     rows: Rows
@@ -106,8 +104,7 @@ LEARNING_VALUES = [
 RUN_VALUES = ["lr", "warmup", "clip", "gradient_noise", "seed", "repeats"]
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(Struct, frozen=True):
     """Hashable and picklable. A run's numbers depend on this and nothing else."""
 
     problem: Surface | Learning

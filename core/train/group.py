@@ -3,10 +3,10 @@
 import math
 import time
 from collections.abc import Hashable, Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from optplay.core.arrays import Array, per_run
 from optplay.core.optim.clipping import clip_by_norm

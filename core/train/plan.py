@@ -1,8 +1,10 @@
 """One run from start to finish: its settings, and the changes that cues or a fork make."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from typing import Any, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from optplay.core.errors import SettingError
 from optplay.core.settings.overlay import overlay, split_key
@@ -11,8 +13,7 @@ from optplay.core.settings.resolved import Settings
 from optplay.core.settings.vocabulary import SETTINGS
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(Struct, frozen=True):
     settings: Settings
     changes: tuple[tuple[int, Settings], ...] = ()  # each applies from the update leaving its step
 

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from msgspec import Struct, field
 
 from optplay.core.arrays import Array
 from optplay.core.nn.architecture import Architecture
@@ -17,16 +17,14 @@ from optplay.core.train.network_objective import NetworkObjective
 from optplay.core.train.objective import Objective, SurfaceObjective
 
 
-@dataclass(frozen=True)
-class Model:
+class Model(Struct, frozen=True):
     """The parameters that get scored and saved."""
 
     theta: Array  # (n,)
     statistics: Array
 
 
-@dataclass(frozen=True)
-class Best:
+class Best(Struct, frozen=True):
     """The best validation so far, for early stopping."""
 
     loss: float = math.inf
@@ -35,8 +33,7 @@ class Best:
     waited: int = 0
 
 
-@dataclass(frozen=True)
-class RunState:
+class RunState(Struct, frozen=True):
     """Never changed in place, so keeping one is enough to return to it."""
 
     step: int

@@ -1,70 +1,62 @@
 """What the app and its training process say to each other."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, TypeAlias
+
+from msgspec import Struct
 
 from optplay.core.train.timeline import Timeline
 from optplay.scenarios.events import RaceEvent
 from optplay.scenarios.scenario import Scenario
 
 
-@dataclass(frozen=True)
-class Load:
+class Load(Struct, frozen=True):
     """Start on a scenario, dropping any earlier one. Replies about it carry its ticket."""
 
     ticket: int
     scenario: Scenario
 
 
-@dataclass(frozen=True)
-class Reach:
+class Reach(Struct, frozen=True):
     """Train as far as this step, and then rest."""
 
     step: int
 
 
-@dataclass(frozen=True)
-class Measure:
+class Measure(Struct, frozen=True):
     ticket: int
     run: int
     step: int
     probe: Callable[[Timeline, int], Any]
 
 
-@dataclass(frozen=True)
-class Keep:
+class Keep(Struct, frozen=True):
     """Leave a record of the race as far as it has got."""
 
     out: Path | None
 
 
-@dataclass(frozen=True)
-class Tuning:
+class Tuning(Struct, frozen=True):
     ticket: int
     share: float
 
 
-@dataclass(frozen=True)
-class Trained:
+class Trained(Struct, frozen=True):
     ticket: int
     events: list[RaceEvent]
 
 
-@dataclass(frozen=True)
-class Measured:
+class Measured(Struct, frozen=True):
     request: Measure
     reading: Any
 
 
-@dataclass(frozen=True)
-class Kept:
+class Kept(Struct, frozen=True):
     path: Path | None
 
 
-@dataclass(frozen=True)
-class Failed:
+class Failed(Struct, frozen=True):
     """`request` is None when the process itself has died."""
 
     request: "Request | None"

@@ -1,11 +1,11 @@
 """The playground's setup and the edits that can be made to it. Each edit gives a new Setup."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
-from msgspec import structs
+from msgspec import Struct, field, structs
+from msgspec.structs import replace
 
 from optplay.core.catalog import choose
 from optplay.core.errors import SettingError
@@ -25,8 +25,7 @@ SHARED = (
 _LENGTHS = ("steps", "epochs", "eval_every")  # what suits a surface does not suit a network
 
 
-@dataclass(frozen=True)
-class Draft:
+class Draft(Struct, frozen=True):
     """One run."""
 
     settings: Table
@@ -36,8 +35,7 @@ class Draft:
     fork_step: int | None = None  # edits apply from here, where they can
 
 
-@dataclass(frozen=True)
-class Setup:
+class Setup(Struct, frozen=True, dict=True):
     shared: Table
     runs: tuple[Draft, ...]
     origin: Scenario = field(default_factory=Scenario)  # its title and its search are kept

@@ -5,10 +5,11 @@ processes, so the app sends these questions to a worker.
 """
 
 from collections import deque
-from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
+
+from msgspec import Struct
 
 from optplay.core.search.views import View
 from optplay.core.train.numerics import training_conditions
@@ -26,8 +27,7 @@ class Insight(NamedTuple):
     ids: list[int]  # the leaderboard's, by those that the view uses
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(Struct, frozen=True):
     record: Path
     created: datetime  # tells a record from an earlier one in the same place
     told: int

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, Protocol, Self
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from optplay.core.settings.resolved import Settings, Surface
 from optplay.core.train.engine import Engine
@@ -56,8 +57,7 @@ class Leg(NamedTuple):
         return self.state.step if self.state else 0
 
 
-@dataclass(frozen=True)
-class Training:
+class Training(Struct, frozen=True):
     """Legs that start and end together, and can share the runs axis."""
 
     legs: list[Leg]
@@ -120,7 +120,7 @@ class Training:
                 yield scored, None if ending else state
 
 
-class Retraining(Training):
+class Retraining(Training, frozen=True):
     """The winner on several seeds. This alone reads the test rows."""
 
     def _report(self, engine: Engine, curves: object) -> Iterator[tuple[int, Final, Model | None]]:
@@ -133,8 +133,7 @@ class Retraining(Training):
             yield leg.id, final, state.model if state and leg.id == 0 else None
 
 
-@dataclass(frozen=True)
-class RateTuning:
+class RateTuning(Struct, frozen=True):
     settings: Settings
 
     @property

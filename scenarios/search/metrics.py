@@ -1,16 +1,16 @@
 """What a search can rank trials by."""
 
 import math
-from dataclasses import dataclass
 from typing import Literal
+
+from msgspec import Struct
 
 from optplay.core.errors import SettingError, quoted, suggestion
 from optplay.core.params import canonical
 from optplay.core.settings.resolved import Settings, Surface
 
 
-@dataclass(frozen=True)
-class Metric:
+class Metric(Struct, frozen=True):
     name: str  # as in a run's `final`
     part: Literal["train", "val"]
     measure: Literal["loss", "score", "balanced"]

@@ -7,8 +7,9 @@ import io
 import pickle
 import secrets
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from optplay.core.plugins import install, loaded_plugins
 from optplay.core.problems.samples import Samples
@@ -23,8 +24,7 @@ class Parcel(NamedTuple):
     supplies: dict[str, bytes]
 
 
-@dataclass(frozen=True, eq=False)
-class SentRows:
+class SentRows(Struct, frozen=True, eq=False):
     """Stands in for a file or for arrays."""
 
     rows: Samples

@@ -2,12 +2,12 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from msgspec import Struct, structs
+from msgspec.structs import replace
 
 from optplay.core import limits
 from optplay.core.catalog import choose
@@ -40,8 +40,7 @@ class Racer(Struct, frozen=True):
     strategy: Strategy
 
 
-@dataclass(frozen=True)
-class Spec:
+class Spec(Struct, frozen=True):
     scenario: Scenario
     base: Table  # what every trial's params are laid over
     setup: Table  # the base, completed from the space if it cannot stand alone

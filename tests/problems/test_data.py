@@ -2,6 +2,7 @@ import io
 
 import numpy as np
 import pytest
+from msgspec.structs import asdict
 from numpy.testing import assert_allclose, assert_array_equal
 
 from optplay.core.catalog import choose, methods
@@ -115,7 +116,7 @@ def test_a_pipeline_survives_saving_without_pickle(name, preprocess):
     np.savez(file, weights=np.ones(3), **data.pipeline.to_arrays())
     loaded = Pipeline.from_arrays(np.load(io.BytesIO(file.getvalue()), allow_pickle=False))
     assert_allclose(loaded.apply(data.samples.features)[data.val.rows], data.val.x, atol=1e-12)
-    assert vars(loaded) | {"affine": None} == vars(data.pipeline) | {"affine": None}
+    assert asdict(loaded) | {"affine": None} == asdict(data.pipeline) | {"affine": None}
     with pytest.raises(InputError, match="damaged"):
         Pipeline.from_arrays({})
 

@@ -1,9 +1,8 @@
 """A run's numbers depend on its plan alone."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
+from msgspec.structs import replace
 from random_settings import random_table
 
 from optplay.core.errors import SettingError

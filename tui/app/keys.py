@@ -1,8 +1,8 @@
 """Every action of a tab, read from its bindings, for the help and the command palette."""
 
-from dataclasses import dataclass
 from typing import Any
 
+from msgspec import Struct
 from textual.app import App
 from textual.binding import Binding
 from textual.dom import DOMNode
@@ -15,8 +15,7 @@ def quiet(key: str, action: str, description: str) -> Binding:
     return Binding(key, action, description, show=False)
 
 
-@dataclass(frozen=True)
-class Action:
+class Action(Struct, frozen=True):
     group: str
     key: str
     description: str

@@ -7,12 +7,12 @@ print(chart.draw(80, 16, look).ansi(look))  # in a report
 
 import sys
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 from types import SimpleNamespace
 from typing import Any, Literal
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import ArrayLike
 
 from optplay.core.arrays import Array
@@ -27,8 +27,7 @@ _MARKER_SPACING = 9
 _FREE = Axis()
 
 
-@dataclass(frozen=True)
-class Series:
+class Series(Struct, frozen=True):
     """Points with `x` ascending (in any order for "scatter"). A NaN breaks the line.
 
     run: picks the colour and marker.
@@ -41,8 +40,7 @@ class Series:
     kind: Literal["line", "faint", "scatter"] = "line"
 
 
-@dataclass(frozen=True)
-class Band:
+class Band(Struct, frozen=True):
     """A shaded range behind the lines, such as min..max over seeds."""
 
     x: ArrayLike
@@ -51,8 +49,7 @@ class Band:
     run: int = 0
 
 
-@dataclass(frozen=True)
-class Rule:
+class Rule(Struct, frozen=True):
     """A dashed line: vertical at `x` or horizontal at `y`. It does not widen the limits."""
 
     x: float | None = None
@@ -61,8 +58,7 @@ class Rule:
     run: int | None = None
 
 
-@dataclass(frozen=True)
-class Chart:
+class Chart(Struct, frozen=True, dict=True):
     """Later series lie on top. Fix `x`'s limits so that curves grow rightwards.
 
     cursor: an x to mark with a solid line.

@@ -6,9 +6,9 @@ canvas.show(FieldMap(Viewport(-2, 2, -1, 1), terrain, [Trail(path, run=0)]).draw
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import ArrayLike
 
 from optplay.core.arrays import Array
@@ -26,8 +26,7 @@ _MOST_DOTS = 50_000
 _NEARBY = ((0, 0), (1, 0), (-1, 0), (0, -1), (0, 1), (1, -1), (-1, 1), (-1, -1), (1, 1))
 
 
-@dataclass(frozen=True)
-class Trail:
+class Trail(Struct, frozen=True):
     """A run's path, (n, 2), with its marker at the head. NaN and far-off points are fine.
 
     A head outside the view is shown as an arrow on the edge. `faint` puts it in the background.
@@ -38,8 +37,7 @@ class Trail:
     faint: bool = False
 
 
-@dataclass(frozen=True)
-class Mark:
+class Mark(Struct, frozen=True):
     """One symbol, such as MINIMUM or START, in a run's colour if one is given."""
 
     x: float
@@ -49,8 +47,7 @@ class Mark:
     run: int | None = None
 
 
-@dataclass(frozen=True)
-class Arrow:
+class Arrow(Struct, frozen=True):
     """From (x, y) along (dx, dy): to scale, or `length` columns long whatever its size."""
 
     x: float
@@ -62,8 +59,7 @@ class Arrow:
     length: float | None = None
 
 
-@dataclass(frozen=True)
-class FieldMap:
+class FieldMap(Struct, frozen=True):
     """Fills its whole size, so `view.point_at(column, row, width, height)` reads a click."""
 
     view: Viewport

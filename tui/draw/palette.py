@@ -1,6 +1,6 @@
 """What the terminal can show, and the colour and marker of each run."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from optplay.tui.draw.color import DEFAULT, TRUECOLOR, mix
 from optplay.tui.text import to_ascii_cells
@@ -13,8 +13,7 @@ _ON_LIGHT_16 = (0x0000AA, 0xAA0000, 0x00AA00, 0xAA00AA, 0x00AAAA, 0xAAAA00, DEFA
 _MARKERS = "●▲■◆▼★✚"  # seven against eight colours: a pair repeats only after 56 runs
 
 
-@dataclass(frozen=True)
-class Look:
+class Look(Struct, frozen=True):
     """How to draw. Get it from `app.look`, or from `terminal.detect.stream_look` for a report."""
 
     dark: bool = True

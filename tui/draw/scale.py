@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from optplay.core.arrays import Array
 from optplay.tui.text import number
@@ -13,8 +13,7 @@ _HUGE = 1e300  # leaves room to round outward and to subtract
 _MOST_DECADES = 12
 
 
-@dataclass(frozen=True)
-class Axis:
+class Axis(Struct, frozen=True):
     """What a chart's axis should be. A limit left as None follows the data, rounded outward.
 
     log: zeros sit on the low edge; with negative values the scale is logarithmic on both sides

@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import ArrayLike
 
 from optplay.tui.draw.cells import Cells
@@ -34,8 +34,7 @@ def sparkline(values: ArrayLike, width: int, look: Look, log: bool = False) -> s
     return to_ascii_cells(line) if look.ascii else line
 
 
-@dataclass(frozen=True)
-class Bar:
+class Bar(Struct, frozen=True):
     """`text` is shown beside the bar; by default, the value."""
 
     label: str

@@ -1,14 +1,12 @@
 """The part of the plane that a map shows."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from optplay.core.arrays import Array
 
 
-@dataclass(frozen=True)
-class Viewport:
+class Viewport(Struct, frozen=True):
     """x runs left to right and y bottom to top. `width` and `height` below count cells."""
 
     left: float

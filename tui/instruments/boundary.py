@@ -1,8 +1,7 @@
 """A classifier's regions, over the data that it learns from."""
 
-from dataclasses import astuple
-
 import numpy as np
+from msgspec.structs import astuple
 
 from optplay.core.arrays import Array
 from optplay.core.train.probes.predictions import Regions, RegionsAt

@@ -1,10 +1,10 @@
 """What every instrument is: a view of one moment of a race."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import Any, ClassVar, TypeAlias
 
 import numpy as np
+from msgspec import Struct
 from textual.app import ComposeResult
 from textual.message import Message
 from textual.widget import Widget
@@ -21,8 +21,7 @@ from optplay.tui.instruments.sheet import Sheet
 Probe: TypeAlias = Callable[[Timeline, int], Any]
 
 
-@dataclass(frozen=True)
-class Moment:
+class Moment(Struct, frozen=True):
     """Training runs ahead of the screen, so cut each history with `history.until(step)`."""
 
     runs: Sequence[Sequence[RunResult]]  # each run's seeds; a run's place picks its colour

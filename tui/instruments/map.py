@@ -1,10 +1,10 @@
 """The landscape from above, with every run's trail on it."""
 
 import math
-from dataclasses import astuple
 from typing import Any, ClassVar
 
 import numpy as np
+from msgspec.structs import astuple
 from textual import events
 from textual.binding import Binding, BindingType
 

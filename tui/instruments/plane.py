@@ -1,11 +1,11 @@
 """A map between two labelled axes, and the instruments whose map can be zoomed and panned."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, ClassVar
 
 import numpy as np
+from msgspec import Struct
 from textual import events
 from textual.binding import Binding, BindingType
 
@@ -23,8 +23,7 @@ from optplay.tui.text import width as text_width
 ZOOM, PAN = 1.5, 0.2
 
 
-@dataclass(frozen=True)
-class Placed:
+class Placed(Struct, frozen=True):
     """Where on its sheet a map was drawn."""
 
     view: Viewport

@@ -1,9 +1,9 @@
 """A function of one variable, as a hillside seen from the side."""
 
-from dataclasses import replace
 from functools import lru_cache
 
 import numpy as np
+from msgspec.structs import replace
 
 from optplay.core.problems.landscape import Landscape
 from optplay.tui.draw.backdrop import Backdrop

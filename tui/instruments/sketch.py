@@ -1,7 +1,8 @@
 """Points and lines in any colour, over a part of the plane."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+
+from msgspec import Struct
 
 from optplay.core.arrays import Array
 from optplay.tui.draw.cells import Cells, scatter_dots, stroke
@@ -10,8 +11,7 @@ from optplay.tui.draw.palette import Look
 from optplay.tui.draw.viewport import Viewport
 
 
-@dataclass(frozen=True)
-class Cloud:
+class Cloud(Struct, frozen=True):
     """(n, 2) points: a symbol each, or without one the finest dots that there are."""
 
     points: Array
@@ -27,8 +27,7 @@ class Cloud:
             stroke(cells, bits, self.color)
 
 
-@dataclass(frozen=True)
-class Line:
+class Line(Struct, frozen=True):
     points: Array
     color: int
 
@@ -37,8 +36,7 @@ class Line:
         stroke(cells, path_bits(path, cells.width, cells.height), self.color)
 
 
-@dataclass(frozen=True)
-class Sketch:
+class Sketch(Struct, frozen=True):
     """Later parts lie on top."""
 
     view: Viewport

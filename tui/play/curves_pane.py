@@ -1,10 +1,10 @@
 """The loss curves, and the keys that change how they are drawn."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
+from msgspec.structs import replace
 from textual import events
 from textual.binding import Binding, BindingType
 

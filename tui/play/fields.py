@@ -2,8 +2,9 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Any
+
+from msgspec import Struct
 
 from optplay.core.catalog import methods
 from optplay.core.method import Method
@@ -26,8 +27,7 @@ _LADDER = (1, 2, 3, 5)
 _SHARES = (0, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7, 0.8, 0.9, 0.95, 0.99, 0.999, 0.9999, 1)
 
 
-@dataclass(frozen=True)
-class Field:
+class Field(Struct, frozen=True):
     key: str  # dotted for a parameter
     value: Any
     help: str

@@ -1,9 +1,9 @@
 """The setup form: a row for each setting, edited in place."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from typing import ClassVar, Protocol
 
+from msgspec import Struct
 from textual import events
 from textual.binding import Binding, BindingType
 from textual.content import Content
@@ -31,15 +31,13 @@ class Editor(Protocol):
     def field_changed(self) -> None: ...
 
 
-@dataclass(frozen=True)
-class Row:
+class Row(Struct, frozen=True):
     field: Field
     shown: str
     differs: bool  # from the other runs
 
 
-@dataclass(frozen=True)
-class Refusal:
+class Refusal(Struct, frozen=True):
     key: str
     typed: str
     message: str

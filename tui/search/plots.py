@@ -3,10 +3,10 @@
 import math
 import textwrap
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
+from msgspec import Struct
 
 from optplay.core.arrays import Array
 from optplay.core.search.dimensions import is_number
@@ -26,8 +26,7 @@ MOST_NAMED = 12  # choices that get a place of their own on an axis
 T = TypeVar("T")
 
 
-@dataclass(frozen=True)
-class Scene:
+class Scene(Struct, frozen=True):
     """All that a view draws from."""
 
     results: SearchResults

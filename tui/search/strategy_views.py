@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from optplay.core.search.views import BracketsView, ControllerView, ModelView, PointsView, RungView
 from optplay.scenarios.search.insight import Insight

@@ -1,9 +1,9 @@
 """Datasets drawn from a seed."""
 
 import math
-from dataclasses import replace
 
 import numpy as np
+from msgspec.structs import replace
 
 from optplay.core import limits
 from optplay.core.arrays import Array

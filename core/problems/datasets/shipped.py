@@ -1,11 +1,11 @@
 """Real datasets. Each is a matrix in data/, target last, with its column names beside it."""
 
 import json
-from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
 import numpy as np
+from msgspec.structs import replace
 
 from optplay.core.problems.dataset import Dataset
 from optplay.core.problems.samples import Column, Samples

@@ -5,9 +5,10 @@ bytes a cell, and keeps rows of any length along with their line numbers.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from optplay.core.arrays import Array
 from optplay.core.errors import SettingError
@@ -22,8 +23,7 @@ ROW_BYTES = 1 << 23
 KEEP_FIRST = np.tri(CELL_BYTES + 1, CELL_BYTES, -1, dtype=np.uint8) * np.uint8(255)
 
 
-@dataclass(frozen=True, eq=False)
-class Grid:
+class Grid(Struct, frozen=True, eq=False):
     data: bytearray  # followed by CELL_BYTES of padding
     start: Array  # per cell, without padding and quotes
     length: Array

@@ -2,12 +2,12 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
 
 import numpy as np
+from msgspec import Struct
 
 from optplay.core import limits
 from optplay.core.arrays import Array
@@ -33,8 +33,7 @@ COMMENTS = re.compile(rb"(?:(?:#[ #]|% |@(?i:relation|attribute|data)).*\n\s*+|[
 RULE = re.compile(r"[-=+:|_ ]{3,}|```\w*")
 
 
-@dataclass(frozen=True, eq=False)
-class Layout:
+class Layout(Struct, frozen=True, eq=False):
     grid: Grid  # the rows of data
     encoding: str
     separator: str

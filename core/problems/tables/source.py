@@ -1,11 +1,11 @@
 """The user's table as a source of samples: its target, its features and its task."""
 
 import hashlib
-from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
+from msgspec import Struct
 
 from optplay.core import limits
 from optplay.core.arrays import Array
@@ -30,8 +30,7 @@ from optplay.core.problems.tables.values import Cells
 __all__ = ["Table", "TableColumn", "TableFile", "find_column", "read_features", "read_table"]
 
 
-@dataclass(frozen=True)
-class TableFile:
+class TableFile(Struct, frozen=True):
     """Columns are given by name, or by number counted from 1."""
 
     path: Path

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from msgspec import Struct
 
 from optplay.core.arrays import Array
 from optplay.core.errors import quoted
@@ -21,19 +21,17 @@ from optplay.core.problems.tables.values import Cells, Numbers
 THREADS = 2
 
 
-@dataclass(frozen=True, eq=False)
-class TableColumn:
+class TableColumn(Struct, frozen=True, eq=False):
     name: str
     kind: Kind
     missing: int  # strays in a numeric column included
     examples: tuple[str, ...]
     left_out: str | None  # why it is not a feature unless asked for
     notes: tuple[str, ...]  # what was assumed in reading it
-    numbers: Array | None = field(repr=False)  # if it is numeric, with NaN where missing
+    numbers: Array | None  # if it is numeric, with NaN where missing
 
 
-@dataclass(frozen=True, eq=False)
-class Table:
+class Table(Struct, frozen=True, eq=False):
     encoding: str
     separator: str  # its name, such as "semicolon"
     has_header: bool
@@ -41,7 +39,7 @@ class Table:
     rows: int
     columns: tuple[TableColumn, ...]
     notes: tuple[str, ...]  # about the file as a whole
-    layout: Layout = field(repr=False)
+    layout: Layout
 
 
 def read_table(path: Path, decimal: Mark | None = None, header: bool | None = None) -> Table:

@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
+from msgspec import Struct
 
 from optplay.core.arrays import Array
 from optplay.core.problems.samples import Column
@@ -24,8 +24,7 @@ from optplay.core.problems.tables.text import tidy
 PLAIN_NUMBER = re.compile(r"([-+]?)0*([0-9]+)(?:(?:\.|,(?![0-9]{3}$))([0-9]*?)0*)?")
 
 
-@dataclass(frozen=True, eq=False)
-class Numbers:
+class Numbers(Struct, frozen=True, eq=False):
     values: Array  # NaN where a cell is missing or no finite number
     mark: Mark | None  # the decimal mark, if some cell proves it
     doubtful: int | None  # if none does, a row such as 1,234 that depends on it

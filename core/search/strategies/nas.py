@@ -1,8 +1,8 @@
 import math
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from msgspec.structs import replace
 
 from optplay.core import limits
 from optplay.core.arrays import Array

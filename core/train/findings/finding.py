@@ -1,6 +1,5 @@
 """A finding, and the evidence that one is drawn from."""
 
-from dataclasses import dataclass
 from typing import Any, Literal, TypeAlias
 
 from msgspec import Struct
@@ -33,8 +32,7 @@ class Finding(Struct, frozen=True):
     fix: dict[str, Any]  # settings to lay over the run's own
 
 
-@dataclass(frozen=True)
-class Evidence:
+class Evidence(Struct, frozen=True):
     """A run that has ended."""
 
     timeline: Timeline  # its plan, and its state at any step

@@ -2,9 +2,9 @@
 
 import math
 from contextlib import suppress
-from dataclasses import replace
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from optplay.core.errors import InputError
 from optplay.core.settings.overlay import overlay

@@ -1,8 +1,7 @@
 """The Hessian's extreme eigenvalues, beside the most that the run's optimizer can bear."""
 
-from dataclasses import dataclass
-
 import numpy as np
+from msgspec import Struct
 
 from optplay.core.settings.resolved import Settings
 from optplay.core.train.numerics import training_conditions
@@ -12,8 +11,7 @@ from optplay.core.train.probes.stability import adaptive_gains, fixed_gain
 from optplay.core.train.state import RunState
 
 
-@dataclass(frozen=True)
-class Curvature:
+class Curvature(Struct, frozen=True):
     """The run is locally stable while `sharpness` is under `limit`. Overflow gives NaN."""
 
     step: int

@@ -1,9 +1,10 @@
 """The training rows' features, as they were read and as the network gets them."""
 
-from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from optplay.core.arrays import Array
 from optplay.core.problems.data import Data
@@ -21,8 +22,7 @@ MOST_POINTS = 600
 NO_VARIANCE = 1e-7  # a direction's deviation over the widest one's, once features are standardized
 
 
-@dataclass(frozen=True, eq=False)
-class Spread:
+class Spread(Struct, frozen=True, eq=False):
     """How some features are distributed."""
 
     boxes: Array  # (features, 5): the least value, the quartiles and the greatest
@@ -32,8 +32,7 @@ class Spread:
     points: Array  # (rows, up to 2): the first features of a few rows
 
 
-@dataclass(frozen=True, eq=False)
-class Features:
+class Features(Struct, frozen=True, eq=False):
     preprocess: str
     names: tuple[str, ...]  # of the features measured, with categories encoded
     total: int  # how many there are in all

@@ -1,10 +1,10 @@
 """What each layer of a network passes forwards and backwards, and how fast its weights move."""
 
-from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from optplay.core.arrays import Array
 from optplay.core.nn.architecture import LayerShape
@@ -21,16 +21,14 @@ NO_SLOPE = 1e-3
 SAME_WEIGHTS = 1e-4  # the relative distance within which two units count as copies
 
 
-@dataclass(frozen=True)
-class Distribution:
+class Distribution(Struct, frozen=True):
     rms: float
     low: float
     high: float
     counts: tuple[int, ...]  # of the finite values, in equal bins from low to high
 
 
-@dataclass(frozen=True)
-class Layer:
+class Layer(Struct, frozen=True):
     name: str  # "hidden1", "hidden2", ..., "output"
     units: int
     activations: Distribution  # the activation's outputs; in the output layer, the raw outputs
@@ -43,8 +41,7 @@ class Layer:
     update_ratio: float  # ‖ΔW‖/‖W‖ over the run's next update; inf where W is 0 and moves
 
 
-@dataclass(frozen=True)
-class Layers:
+class Layers(Struct, frozen=True):
     """A number that has overflowed is inf or NaN."""
 
     step: int

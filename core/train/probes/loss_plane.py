@@ -5,9 +5,9 @@ The plane passes through the last state, along the two principal directions of t
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from optplay.core.arrays import Array
 from optplay.core.settings.resolved import Learning, Settings
@@ -23,8 +23,7 @@ ROWS = (16, 256)
 MARGIN = 0.3
 
 
-@dataclass(frozen=True, eq=False)
-class LossPlane:
+class LossPlane(Struct, frozen=True, eq=False):
     origin: Array  # (n,)
     directions: Array  # (2, n), orthonormal
     share: float  # of the path's squared distances from the origin, that the plane holds

@@ -1,8 +1,8 @@
 """What a network has learnt, in the data's own units: its boundary, its fit, its mistakes."""
 
-from dataclasses import dataclass, replace
-
 import numpy as np
+from msgspec import Struct
+from msgspec.structs import replace
 
 from optplay.core.arrays import Array
 from optplay.core.problems.data import Data, Part
@@ -72,8 +72,7 @@ def _span(column: Column, values: Array) -> tuple[float, float]:
     return low - margin, high + margin
 
 
-@dataclass(frozen=True, eq=False)
-class Regions:
+class Regions(Struct, frozen=True, eq=False):
     home: Window  # holds the data
     window: Window
     logits: Array  # (side, side, classes) over `mesh(window)`
@@ -83,8 +82,7 @@ class Regions:
     categories: tuple[tuple[str, ...] | None, ...]  # of each feature
 
 
-@dataclass(frozen=True)
-class RegionsAt:
+class RegionsAt(Struct, frozen=True):
     """A classifier over the plane of its two features; by default, where the data lies."""
 
     window: Window | None = None
@@ -102,8 +100,7 @@ class RegionsAt:
         return Regions(home, window, logits, points, train.y[chosen], classes, categories)
 
 
-@dataclass(frozen=True, eq=False)
-class Curve:
+class Curve(Struct, frozen=True, eq=False):
     """Each array is (rows, 2): the one feature, and the target."""
 
     fitted: Array
@@ -134,8 +131,7 @@ def actual_and_predicted(timeline: Timeline, step: int) -> Array:
     return model.in_target_units(np.column_stack((val.y[chosen], model.outputs(val.x[chosen]))))
 
 
-@dataclass(frozen=True, eq=False)
-class Confusion:
+class Confusion(Struct, frozen=True, eq=False):
     classes: tuple[str, ...]  # all of them, or those most often mistaken
     counts: Array  # [actual, predicted], among those classes
     totals: Array  # the rows that each of them has

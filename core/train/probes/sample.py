@@ -1,8 +1,7 @@
 """A copy of a run's network on a fixed sample of its training rows."""
 
-from dataclasses import replace
-
 import numpy as np
+from msgspec.structs import replace
 
 from optplay.core.arrays import Array
 from optplay.core.settings.resolved import Learning, Settings

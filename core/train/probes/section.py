@@ -1,9 +1,9 @@
 """A flat cut through a landscape of many variables."""
 
-from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
+from msgspec import Struct
 
 from optplay.core.arrays import Array
 from optplay.core.settings.resolved import Surface
@@ -24,14 +24,12 @@ def mesh(window: Window, side: int) -> Array:
     return np.stack(np.meshgrid(across, up), axis=-1)
 
 
-@dataclass(frozen=True, eq=False)
-class Section:
+class Section(Struct, frozen=True, eq=False):
     window: Window
     values: Array  # over `mesh`
 
 
-@dataclass(frozen=True)
-class SectionAt:
+class SectionAt(Struct, frozen=True):
     """The loss over the first two variables, with the others held where the run has them."""
 
     window: Window

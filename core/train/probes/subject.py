@@ -1,10 +1,10 @@
 """What a probe looks at: a run at a step, and a bounded sample of its rows."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from msgspec import Struct
 
 from optplay.core.arrays import Array
 from optplay.core.settings.resolved import Settings
@@ -19,8 +19,7 @@ def subject(timeline: Timeline, step: int) -> tuple[Settings, RunState]:
     return timeline.plan.at(state.step), state
 
 
-@dataclass(frozen=True)
-class AtStep:
+class AtStep(Struct, frozen=True):
     """A probe made from a measure of one state."""
 
     measure: Callable[[Settings, RunState], Any]

@@ -1,9 +1,9 @@
 """The curvature at a step, beside the lie of the land along the run's whole path."""
 
-from dataclasses import dataclass
 from weakref import WeakKeyDictionary
 
 import numpy as np
+from msgspec import Struct
 
 from optplay.core.arrays import Array
 from optplay.core.settings.resolved import Surface
@@ -22,8 +22,7 @@ GROWTH = 1.5  # the path is surveyed again once it is this many times as long
 HESSIAN_ROWS = 256
 
 
-@dataclass(frozen=True, eq=False)
-class Survey:
+class Survey(Struct, frozen=True, eq=False):
     now: Curvature
     optimizer: str
     earlier: tuple[Curvature, ...] = ()  # on a surface
@@ -32,8 +31,7 @@ class Survey:
     share: float = 1.0
 
 
-@dataclass(frozen=True, eq=False)
-class _Surveyed:
+class _Surveyed(Struct, frozen=True, eq=False):
     steps: Array
     curvatures: list[Curvature]
     plane: LossPlane | None

@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import TypeAlias
 
 import numpy as np
+from msgspec import Struct
 
 from optplay.core.arrays import Array
 from optplay.core.layout import Tensor
@@ -27,15 +27,13 @@ _ASSIGNMENT = re.compile(r"\s*(\S+)\s*(?:←|<-|=)\s*(.+)")
 _ACROSS_A_TENSOR = re.compile(r"(mean|rms|norm|sum|orthogonalize|rotate)$")
 
 
-@dataclass(frozen=True)
-class Equation:
+class Equation(Struct, frozen=True):
     text: str  # as the optimizer declares it
     worked: tuple[Piece, ...] = ()  # its right side, with numbers in place of symbols
     value: float | None = None
 
 
-@dataclass(frozen=True, eq=False)
-class Update:
+class Update(Struct, frozen=True, eq=False):
     step: int  # the update leaves this step
     optimizer: str
     coordinate: str
@@ -52,8 +50,7 @@ class Update:
     vectors: dict[str, Array]
 
 
-@dataclass(frozen=True)
-class UpdateAt:
+class UpdateAt(Struct, frozen=True):
     """`tensor` and `entry` choose a parameter, and wrap around. `last` is the run's last update."""
 
     tensor: int = 0
