@@ -50,4 +50,10 @@ def choose(kind: str, choice: object) -> Any:
     if canonical(name) not in REGISTRY[kind]:
         hint = suggestion(canonical(name), methods(kind))
         raise SettingError(kind, f"unknown name {quoted(name)}; {hint}")
-    return REGISTRY[kind][canonical(name)](**given)
+    method: Any = REGISTRY[kind][canonical(name)]
+    return method(**given) if given else _with_defaults(method)
+
+
+@cache  # a search asks for the same few in every trial
+def _with_defaults(method: Any) -> Any:
+    return method()

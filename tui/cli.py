@@ -64,7 +64,7 @@ def main() -> NoReturn:
     os.environ.update(ONE_THREAD)
     sys.stdout = sys.stdout or io.StringIO()  # None where the shell closed it
     # Collecting among the imported modules, as they load and at exit, is an eighth of a short run.
-    gc.set_threshold(20_000)
+    gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     sys.exit(exit_status(sys.argv[1:]))
 

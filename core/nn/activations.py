@@ -19,6 +19,7 @@ class Activation(Method):
     bounds: ClassVar[tuple[float, float] | None] = None  # of the output, where it can saturate
 
     def apply(self, z: Array) -> Array:
+        """The output h. It may overwrite z, if `slope` can do without it."""
         raise NotImplementedError
 
     def slope(self, z: Array, h: Array) -> Array:
@@ -100,10 +101,10 @@ class ReLU(Activation):
     paper = "Nair and Hinton 2010, Rectified linear units improve restricted Boltzmann machines"
 
     def apply(self, z: Array) -> Array:
-        return np.maximum(z, _zeros(z.shape, z.dtype))
+        return np.maximum(z, _zeros(z.shape, z.dtype), out=z)
 
     def slope(self, z: Array, h: Array) -> Array:
-        return (z > 0).astype(z.dtype)
+        return (h > _zeros((), h.dtype)).astype(h.dtype)
 
 
 class LeakyReLU(Activation):

@@ -10,7 +10,7 @@ from optplay.core.arrays import Array
 
 class Stage(Protocol):
     def forward(self, x: Array, training: bool) -> tuple[Array, Any]:
-        """The output, and a memo of what `backward` will need."""
+        """The output, and a memo of what `backward` will need. An activation may overwrite x."""
 
     def backward(self, dy: Array, memo: Any) -> Array:
         """The loss's gradient at the input. It writes its parameters' gradients; dy is scratch."""

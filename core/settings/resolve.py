@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -77,8 +78,14 @@ def resolve(typed: Mapping[str, Any]) -> Settings:
 
 
 def _value(table: Table, key: str) -> Any:
-    value = table.get(key, SETTINGS[key].default)
-    return None if value is None else SETTINGS[key].read(key, value)
+    if key not in table:
+        return _default(key)
+    return None if table[key] is None else SETTINGS[key].read(key, table[key])
+
+
+@cache
+def _default(key: str) -> Any:
+    return _value({key: SETTINGS[key].default}, key)
 
 
 def _method(table: Table, key: str, default: str | None = None) -> Any:

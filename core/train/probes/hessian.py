@@ -79,7 +79,7 @@ class _HeldGates:
 
     def forward(self, x: Array, training: bool) -> tuple[Array, Any]:
         if self.calls == len(self._slopes):
-            self._slopes.append(self._activation.slope(x, self._activation.apply(x)))
+            self._slopes.append(self._activation.slope(x, self._activation.apply(x.copy())))
         slope = self._slopes[self.calls]
         self.calls += 1
         return x * slope, slope
