@@ -19,7 +19,7 @@ from optplay.core.streams import Streams, Use
 from optplay.core.train.batches import Batches
 from optplay.core.train.objective import PartName, Scores
 
-STRIDE_VALUES = 2**18  # how many inputs or outputs one stride may hold
+STRIDE_VALUES = 2**19  # how many inputs or outputs one stride may hold
 EVALUATION_VALUES = 2**17  # how many activations one run's block of evaluated rows may hold
 
 
