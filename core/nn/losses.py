@@ -48,9 +48,9 @@ class CrossEntropy(Loss):
     def forward(self, z: Array) -> tuple[Array, Memo]:
         # With classes first, a sum over them adds a few long rows, and not many short ones.
         z = z.swapaxes(0, 1).copy()
-        z -= np.maximum.reduce(z)  # changes no probability, and keeps exp finite
+        z -= _over_classes(np.maximum, z)  # changes no probability, and keeps exp finite
         odds = np.exp(z)
-        return odds, (z, _sum_in_order(odds))
+        return odds, (z, _over_classes(np.add, odds))
 
     def backward(self, output: Array, memo: Memo, target: Array, share: Array) -> Array:
         # softmax − one-hot, each already scaled by the row's share of the batch.
@@ -70,7 +70,7 @@ class CrossEntropy(Loss):
             target = target * (1 - self.smoothing) + self.smoothing / len(self._classes)
         target *= self.class_weights[:, None]
         target /= batch_weight[:, None]
-        return target, _sum_in_order(target.swapaxes(0, 1))
+        return target, _over_classes(np.add, target.swapaxes(0, 1))
 
     def _one_hot(self, y: Array) -> Array:
         return (y == self._classes).astype(self.class_weights.dtype)
@@ -95,10 +95,12 @@ class SquaredError(Loss):
         return y[:, None], 2 / batch_weight[:, None]
 
 
-def _sum_in_order(x: Array) -> Array:
-    """The sum over classes, whose bits must not depend on how many rows are summed at once."""
+def _over_classes(combine: np.ufunc, x: Array) -> Array:
+    """Combine along the first axis in order, so the bits do not depend on the count of rows."""
+    if len(x) == 2:  # one call is much quicker than a reduction
+        return combine(x[0], x[1])
     # For a single row, NumPy's reduce would add in pairs.
-    return np.add.reduce(x) if x.size > len(x) else np.add.accumulate(x)[-1]
+    return combine.reduce(x) if x.size > len(x) else combine.accumulate(x)[-1]
 
 
 def softmax(z: Array) -> Array:
