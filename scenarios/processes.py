@@ -6,6 +6,7 @@ library is imported here, so a child can be started before anything slow is load
 """
 
 import atexit
+import gc
 import os
 import pickle
 import signal
@@ -24,6 +25,12 @@ SEARCH_WORKER = "optplay.scenarios.search.worker"
 ONE_THREAD = {f"{library}_NUM_THREADS": "1" for library in ("OPENBLAS", "OMP", "MKL")}
 
 _started_early: dict[str, Child] = {}
+
+
+def collect_seldom() -> None:
+    """For a process of our own, where collecting as modules load is a tenth of the start-up."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def usable_cores() -> int:

@@ -1,7 +1,5 @@
 """The `optplay` command: it finds the subcommand, and turns every failure into one line."""
 
-import atexit
-import gc
 import io
 import os
 import pkgutil
@@ -12,7 +10,7 @@ from typing import NoReturn
 import click
 
 from optplay.core.errors import InputError
-from optplay.scenarios.processes import ONE_THREAD
+from optplay.scenarios.processes import ONE_THREAD, collect_seldom
 from optplay.tui import commands
 from optplay.tui.output import complain
 
@@ -63,9 +61,7 @@ for module in pkgutil.iter_modules(commands.__path__, commands.__name__ + "."):
 def main() -> NoReturn:
     os.environ.update(ONE_THREAD)
     sys.stdout = sys.stdout or io.StringIO()  # None where the shell closed it
-    # Collecting among the imported modules, as they load and at exit, is an eighth of a short run.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
+    collect_seldom()
     sys.exit(exit_status(sys.argv[1:]))
 
 

@@ -61,7 +61,7 @@ def _groups(values: list[Any]) -> Array:
         return np.unique([repr(value) for value in values], return_inverse=True)[1]
     numbers = np.array(values, dtype=float)
     most = min(math.isqrt(len(values)) + 1, 16)
-    if len(np.unique(numbers)) > most:
+    if len(set(values)) > most:
         numbers = np.sort(numbers).searchsorted(numbers) * most // len(values)
     return np.unique(numbers, return_inverse=True)[1]
 

@@ -9,7 +9,15 @@ from queue import SimpleQueue
 from typing import Any
 
 from optplay.core.plugins import install, loaded_plugins
-from optplay.scenarios.processes import TRAINER, listen_to_parent, own_output, relay, send, spawn
+from optplay.scenarios.processes import (
+    TRAINER,
+    collect_seldom,
+    listen_to_parent,
+    own_output,
+    relay,
+    send,
+    spawn,
+)
 
 
 class Trainer:
@@ -48,6 +56,7 @@ class Trainer:
 
 
 def _serve() -> None:
+    collect_seldom()
     replies = own_output()
     from optplay.scenarios.live.worker import Worker
 

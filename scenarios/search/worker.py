@@ -2,10 +2,19 @@
 
 import pickle
 from queue import SimpleQueue
-from typing import IO, Any, cast
+from typing import IO, TYPE_CHECKING, Any, cast
 
-from optplay.scenarios.processes import SEARCH_WORKER, listen_to_parent, own_output, send, spawn
-from optplay.scenarios.search.parcels import Parcel, do_parcel
+from optplay.scenarios.processes import (
+    SEARCH_WORKER,
+    collect_seldom,
+    listen_to_parent,
+    own_output,
+    send,
+    spawn,
+)
+
+if TYPE_CHECKING:
+    from optplay.scenarios.search.parcels import Parcel
 
 
 class WorkerDied(Exception):
@@ -26,7 +35,7 @@ class Worker:
     def wait_until_ready(self) -> None:
         self._exchange(None)
 
-    def do(self, parcel: Parcel) -> Any:
+    def do(self, parcel: "Parcel") -> Any:
         known, self._supplied = self._supplied, set(parcel.supplies)
         supplies = {name: b"" if name in known else got for name, got in parcel.supplies.items()}
         worked, result = self._exchange((parcel.job, supplies))
@@ -43,7 +52,9 @@ class Worker:
 
 
 def serve() -> None:
+    collect_seldom()
     import optplay.scenarios.search.jobs  # noqa: F401  (so that "ready" means ready)
+    from optplay.scenarios.search.parcels import do_parcel
 
     answers = own_output()
     requests: SimpleQueue[Any] = SimpleQueue()

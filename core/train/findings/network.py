@@ -8,6 +8,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from optplay.core.arrays import Array
+from optplay.core.problems.moments import quantiles
 from optplay.core.settings.resolved import Learning
 from optplay.core.train.findings import remedies
 from optplay.core.train.findings.finding import Evidence
@@ -115,7 +116,7 @@ class NetworkRun:
         best = int(losses.argmin())
         # One lucky validation, or one unlucky, is no trend.
         low = float(np.sort(losses[max(best - 1, 0) : best + 2])[:2].mean())
-        high = min(final.val_loss, float(np.median(losses[-5:])))
+        high = min(final.val_loss, float(quantiles(losses[-5:], 0.5)[0]))
         gap = final.train_score - final.val_score
         # A loss can climb on a row or two that are wrong ever more surely, and no harm done.
         several_rows = gap * len(self.data.val.y) >= 4
