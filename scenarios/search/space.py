@@ -1,6 +1,6 @@
 """A search space in the vocabulary of settings: its checks, and a default around a setup."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import cache
 from typing import Any
@@ -75,8 +75,7 @@ def fitted_space(loose: Space, setup: Settings) -> Space:
         setting, _, parameter = dimension.key.partition(".")
         _check_scope(setting, parameter, spelled, listed)
         if not parameter or setting == "start":
-            for value in _extremes(dimension):
-                _check_value(dimension.key, value, spelled)
+            _check_extremes(dimension, lambda value: _check_value(dimension.key, value, spelled))
             return dimension
         owners = [params_of(setting, each) for each in listed.get(setting, [spelled.get(setting)])]
         return _checked_parameter(dimension, owners)
@@ -99,10 +98,19 @@ def _method(setting: str, choice: object, spelled: Table) -> Method:
     return choose(setting, name if canonical(str(choice)) == "auto" else choice)
 
 
-def _extremes(dimension: Dimension) -> list[Any]:
+def _check_extremes(dimension: Dimension, check: Callable[[Any], object]) -> None:
     if isinstance(dimension, Choice):
-        return list(dimension.options)
-    return [float(f"{x:.12g}") if type(x) is float else x for x in dimension.values(INNER_ENDS)]
+        for option in dimension.options:
+            check(option)
+        return
+    for inner, end in zip(
+        dimension.values(INNER_ENDS), (dimension.low, dimension.high), strict=True
+    ):
+        try:
+            check(inner)
+        except SettingError:
+            check(end)  # so that the message quotes what was typed
+            raise
 
 
 def _check_scope(setting: str, parameter: str, spelled: Table, listed: Mapping[str, Any]) -> None:
@@ -140,13 +148,14 @@ def _checked_parameter(dimension: Dimension, owners: list[dict[str, Param]]) -> 
         whole = Param(0, "", int, above=-1e15, below=1e15)
         low, high = (whole.read(key, end) for end in (dimension.low, dimension.high))
         dimension = replace(dimension, low=low, high=high, integer=True)
-    for value in _extremes(dimension):
+
+    def read_by_any(value: Any) -> Any:
         for each in declared[1:]:
             with suppress(SettingError):
-                each.read(key, value)
-                break
-        else:
-            declared[0].read(key, value)
+                return each.read(key, value)
+        return declared[0].read(key, value)
+
+    _check_extremes(dimension, read_by_any)
     return dimension
 
 

@@ -41,7 +41,11 @@ def spec_of(text):
         (SPACE + "drpout = [0, 0.1]", ["drpout", "'dropout'"]),
         (SPACE + 'optimizer = ["sgd", "adamm"]', ["'adamm'", "'adam'"]),
         (SPACE + '"optimizer.betta1" = [0.5]', ["betta1", "'beta1'"]),
-        (SPACE + '"optimizer.beta1" = { low = 0.5, high = 3 }', ["optimizer.beta1", "below 1"]),
+        (
+            SPACE + '"optimizer.beta1" = { low = 0.5, high = 3 }',
+            ["optimizer.beta1", "below 1, not 3"],
+        ),
+        (SPACE + "dropout = { low = 0, high = 2 }", ["dropout", "below 1, not 2"]),
         (SPACE + "lr = { low = -1, high = 1 }", ["lr", "at least 0"]),
         (SPACE + "lr = { low = 0, high = 1, log = true }", ["above 0"]),
         (SPACE + "lr = 0.1", ["search.space.lr"]),
