@@ -124,7 +124,8 @@ def test_the_wheel_lists_every_package():
     folders = [
         path.parent
         for top in ("core", "scenarios", "tui")
-        for path in (ROOT / top).rglob("__init__.py")
+        for pattern in ("__init__.py", "data/*.*", "lessons/*.toml")
+        for path in (ROOT / top).rglob(pattern)
     ]
     found = {".".join(("optplay", *folder.relative_to(ROOT).parts)) for folder in folders}
     assert set(listed) == found - {"optplay.scenarios.python-api"} | {"optplay"}
