@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from optplay.core.settings.overlay import optimizer_name
 from optplay.scenarios.results import RunResult, median
 from optplay.scenarios.scenario import Run, Scenario
 
@@ -20,8 +21,7 @@ def fair_race(scenario: Scenario) -> Scenario:
     runs = scenario.runs
     if len(runs) < 2:
         own = scenario.entries[0]
-        chosen = scenario.table_of(own).get("optimizer", "adam")
-        name = chosen.get("name", "adam") if isinstance(chosen, dict) else chosen
+        name = optimizer_name(scenario.table_of(own))
         runs = (
             own,
             *(

@@ -49,6 +49,11 @@ def problem_key(table: Mapping[str, Any]) -> str | None:
     return next((key for key in PROBLEM_KEYS if key in table), None)
 
 
+def optimizer_name(table: Mapping[str, Any]) -> object:
+    chosen = table.get("optimizer", usual := SETTINGS["optimizer"].default)
+    return chosen.get("name", usual) if isinstance(chosen, Mapping) else chosen
+
+
 def overlay(base: Mapping[str, Any], changes: Mapping[str, Any]) -> Table:
     """A new table: `changes` over `base`, with canonical keys and dotted keys folded in.
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from optplay.core.catalog import choose
 from optplay.core.errors import SettingError
-from optplay.core.settings.overlay import overlay, problem_key, split_key
+from optplay.core.settings.overlay import optimizer_name, overlay, problem_key, split_key
 from optplay.core.settings.vocabulary import PROBLEM_KEYS, SETTINGS, Table, scopes_of
 from optplay.core.train.plan import Plan
 from optplay.scenarios.fairness import fair_race
@@ -194,9 +194,8 @@ class Setup(Struct, frozen=True, dict=True):
         model = self.runs[like]
         changes = overlay({}, changes)
         if "optimizer" in changes and "lr" not in changes:
-            before, after = (
-                _name(table) for table in (self._table(model), overlay(self._table(model), changes))
-            )
+            table = self._table(model)
+            before, after = optimizer_name(table), optimizer_name(overlay(table, changes))
             changes |= {"lr": "auto"} if model.tuned and before != after else {}
         name = model.name and " ".join([model.name, *([label_for(changes)] if changes else [])])
         run = replace(
@@ -260,8 +259,3 @@ class Setup(Struct, frozen=True, dict=True):
 
 def _without(table: Table, keys: set[str]) -> Table:
     return {key: value for key, value in table.items() if key not in keys}
-
-
-def _name(table: Table) -> object:
-    optimizer = table.get("optimizer", "adam")
-    return optimizer.get("name", "adam") if isinstance(optimizer, dict) else optimizer
