@@ -20,7 +20,7 @@ class SettingError(InputError):
     """Bad input in one setting, so that a form can mark the field."""
 
     def __init__(self, key: str, reason: str) -> None:
-        super().__init__(key, reason)
+        super().__init__(key if len(key) <= 60 else quoted(key), reason)
         self.key = key  # dotted, as in "optimizer.beta1"
         self.reason = reason
 

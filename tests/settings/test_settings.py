@@ -105,3 +105,9 @@ def test_epochs_count_passes_over_the_training_rows():
 def test_text_is_read_as_people_type_it(key, text, value):
     assert read_text(key, text) == value
     assert read_alternatives(key, text) == [value]
+
+
+def test_a_very_long_key_is_cut_short_in_its_message():
+    with pytest.raises(SettingError) as refusal:
+        resolve({"dataset": "moons", "optimizer.b" + "9" * 5000: 1})
+    assert len(str(refusal.value)) < 300
