@@ -50,6 +50,11 @@ _ALONG_RUNS = [(..., *[None] * (ndim - 1)) for ndim in range(6)]
 _float_power = np.frompyfunc(pow, 2, 1)
 
 
+def scale(array: Array, factor: float | PerRun) -> None:
+    """The same as `array *= factor`, without the slow way by which NumPy finds a PerRun."""
+    array *= factor.like(array) if type(factor) is PerRun else factor
+
+
 def per_run(values: Sequence[float]) -> float:
     """One number per run: a plain float where they all agree, since that is faster."""
     if all(value == values[0] for value in values):

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from optplay.core.arrays import Array
+from optplay.core.arrays import Array, scale
 from optplay.core.params import Span, param
 
 DECAY_IN_GRADIENT = ("", "g ← g + λ·θ\n")  # the variant of a formula with such weight decay
@@ -33,8 +33,8 @@ def decoupled_decay(default: float, search: Span | None = None) -> Any:
 
 def blend(average: Array, x: Array, beta: float) -> None:
     """average ← β·average + (1−β)·x, in place. `x` is used as scratch."""
-    average *= beta
-    x *= 1 - beta
+    scale(average, beta)
+    scale(x, 1 - beta)
     average += x
 
 

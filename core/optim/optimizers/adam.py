@@ -2,7 +2,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from optplay.core.arrays import Array
+from optplay.core.arrays import Array, scale
 from optplay.core.optim.optimizer import Optimizer
 from optplay.core.optim.parts import (
     DECAY_IN_GRADIENT,
@@ -82,7 +82,7 @@ class Adam(Optimizer):
         v = self.w if self.amsgrad else self.v
         step = root(v, self.eps * root_bias, self.eps_root and self.eps_root * v_bias)
         np.divide(direction, step, out=step)
-        step *= lr * (root_bias / bias)
+        scale(step, lr * (root_bias / bias))
         return step
 
     def terms(self, t: int) -> dict[str, Array | float]:
