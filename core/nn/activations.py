@@ -35,6 +35,9 @@ class Activation(Method):
         return dy
 
 
+_ZERO = np.zeros((), np.float32)  # NumPy would make this of a plain 0 at every call
+
+
 @lru_cache(maxsize=16)
 def _zeros(shape: tuple[int, ...], dtype: np.dtype[Any]) -> Array:
     """NumPy's maximum is three times as fast against an array as against the number 0."""
@@ -104,7 +107,7 @@ class ReLU(Activation):
         return np.maximum(z, _zeros(z.shape, z.dtype), out=z)
 
     def slope(self, z: Array, h: Array) -> Array:
-        return (h > _zeros((), h.dtype)).astype(h.dtype)
+        return (h > _ZERO).astype(h.dtype)
 
 
 class LeakyReLU(Activation):
