@@ -46,7 +46,7 @@ class PerRun(NDArrayOperatorsMixin):
         return bool(self.values.any())
 
 
-_ALONG_RUNS = [(..., *[None] * (ndim - 1)) for ndim in range(6)]
+_ALONG_RUNS = [(..., *[None] * (ndim - 1)) for ndim in range(65)]  # NumPy allows 64 axes
 _float_power = np.frompyfunc(pow, 2, 1)
 
 
