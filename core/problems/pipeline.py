@@ -61,9 +61,7 @@ class Pipeline(Struct, frozen=True, eq=False):
         """For np.savez, with no pickle. Every key starts with "pipeline."."""
         fields = asdict(self)
         fields["features"] = [asdict(feature) for feature in self.features]
-        arrays = {
-            key: array for key, array in asdict(fields.pop("affine")).items() if array is not None
-        }
+        arrays = fields.pop("affine").to_arrays()
         arrays["fields"] = np.array(json.dumps(fields))
         return {f"pipeline.{key}": array for key, array in arrays.items()}
 

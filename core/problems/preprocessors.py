@@ -2,7 +2,7 @@
 
 import numpy as np
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from optplay.core.arrays import Array
 from optplay.core.errors import SettingError
@@ -31,6 +31,9 @@ class Affine(Struct, frozen=True, eq=False):
     @property
     def outputs(self) -> int:
         return len(self.kept) if self.matrix is None else self.matrix.shape[1]
+
+    def to_arrays(self) -> dict[str, Array]:
+        return {key: array for key, array in asdict(self).items() if array is not None}
 
     def apply(self, x: Array) -> Array:
         scaled = x.take(self.kept, axis=-1) - self.shift

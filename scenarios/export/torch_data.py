@@ -5,7 +5,6 @@ import io
 from typing import Any
 
 import numpy as np
-from msgspec.structs import asdict
 
 from optplay.core.settings.resolved import Rows
 from optplay.scenarios.export.python_text import Code, wrapped_list
@@ -24,7 +23,7 @@ def data_context(rows: Rows) -> dict[str, Any]:
     # The usual scaling is fitted in the script, unless squaring the values could overflow.
     affine, scaling = pipeline.affine, rows.preprocess.name
     fits_itself = scaling == "standard" and np.abs(np.log10(affine.scale)).max() < 100
-    fitted = {key: array for key, array in asdict(affine).items() if array is not None}
+    fitted = affine.to_arrays()
     if fits_itself or scaling == "none":
         fitted = {"kept": affine.kept} if fits_itself else {}
     buffer = io.BytesIO()
