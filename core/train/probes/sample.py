@@ -44,10 +44,10 @@ class Sample:
 
     def gradient(self) -> Array:
         """The (n,) gradient of the mean loss, without penalties, at whatever `theta` holds."""
-        z, memo = self.network.forward(self._x, True)
-        return self.network.backward(
-            self._loss.backward(*self._loss.forward(z), *self._targets), memo
-        )[0].copy()
+        z, tape = self.network.forward(self._x, True)
+        output, memo = self._loss.forward(z)
+        dz = self._loss.backward(output, memo, *self._targets)
+        return self.network.backward(dz, tape)[0].copy()
 
 
 def current_rate(settings: Settings, state: RunState) -> float:
