@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import optplay
 from optplay.core.errors import InputError
 from optplay.scenarios.reading import read_scenario
 from optplay.scenarios.scenario import Scenario
@@ -126,3 +127,11 @@ ranges = st.fixed_dictionaries({"low": numbers, "high": numbers}, optional={"log
 @given(ranges | st.lists(choices, min_size=1, max_size=4))
 def test_a_dimension_reads_back_from_its_text(entry):
     assert read_dimension("key", show_dimension(entry)) == entry
+
+
+def test_a_narrow_range_may_end_at_an_open_bound():
+    space = {"optimizer.beta2": {"low": 0.9999, "high": 1}}
+    results = optplay.search(
+        dataset="moons", space=space, strategy="random", trials=3, steps=2, lr=0.01, workers=1
+    )
+    assert 0.9999 <= results.best.params["optimizer.beta2"] < 1
